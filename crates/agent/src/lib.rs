@@ -1,0 +1,1 @@
+//! A model at work on a stage: the conversation, its loop and its tools.

@@ -1,0 +1,1 @@
+//! The folder of evidence that an investigation leaves.

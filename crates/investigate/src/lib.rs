@@ -1,0 +1,1 @@
+//! The stages of an investigation, and the prover that checks their claims.

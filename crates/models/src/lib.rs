@@ -1,0 +1,1 @@
+//! The one router for every model call, with its budgets and providers.

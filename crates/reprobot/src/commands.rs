@@ -1,0 +1,11 @@
+//! One module for each subcommand.
+
+pub mod backtest;
+pub mod doctor;
+pub mod github;
+pub mod init;
+pub mod investigate;
+pub mod replay;
+pub mod runs;
+pub mod serve;
+pub mod triage;

@@ -1,0 +1,14 @@
+//! `reprobot init`
+
+use std::process::ExitCode;
+
+use crate::settings::Settings;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+impl Args {
+    pub async fn run(self, _settings: &Settings) -> anyhow::Result<ExitCode> {
+        anyhow::bail!("`init` is not built yet")
+    }
+}

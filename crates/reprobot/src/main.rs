@@ -1,0 +1,20 @@
+//! The `reprobot` program: flags, configuration and wiring.
+
+mod cli;
+mod commands;
+mod settings;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use reprobot_rules::redact::Redacted;
+
+/// Bad usage, config or input. A run that fails reports that itself, with exit code 1.
+const BAD_INPUT: u8 = 2;
+
+fn main() -> ExitCode {
+    cli::Cli::parse().run().unwrap_or_else(|error| {
+        eprintln!("error: {}", Redacted::new(format!("{error:#}")));
+        ExitCode::from(BAD_INPUT)
+    })
+}

@@ -1,0 +1,10 @@
+//! The real program, run as users run it. One executable, so that it links once.
+
+mod api;
+mod backtest;
+mod github;
+mod investigate;
+mod projects;
+mod routing;
+mod service;
+mod support;

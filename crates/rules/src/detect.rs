@@ -1,0 +1,1 @@
+//! Commands for a repository that has no project file.

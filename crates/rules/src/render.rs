@@ -1,0 +1,1 @@
+//! Everything that reprobot says in public.

@@ -1,0 +1,1 @@
+//! The runnable block and the error that a report quotes.

@@ -1,0 +1,1 @@
+//! Carries a run from accepted to its terminal state, on the record.

@@ -1,0 +1,1 @@
+//! Isolated processes, private workspaces and the allow-list proxy.

@@ -1,0 +1,1 @@
+//! The HTTP API, webhooks, workers and dashboard.

@@ -1,0 +1,1 @@
+//! Recorded triage: one model call on a report, with no checkout.
