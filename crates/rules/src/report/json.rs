@@ -1,0 +1,157 @@
+//! An issue as `gh`, the REST API and webhooks write it.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{Comment, IssueRef, Report, ReportError, unix_lines};
+
+/// Whether `text` sets out to be JSON. Markdown may open with a bracket too: `[Bug] ...`.
+pub fn is_meant(text: &str) -> bool {
+    let mut marks = text.chars().filter(|c| !c.is_whitespace());
+    matches!(
+        [marks.next(), marks.next(), marks.next()],
+        [Some('{'), Some('"'), _]
+            | [Some('['), Some('{'), _]
+            | [Some('['), Some('['), Some('{')]
+            | [Some('{'), Some('}'), None]
+            | [Some('['), Some(']'), None]
+            | [Some('{' | '['), None, _]
+    )
+}
+
+/// The entries of one value, a list, JSON Lines, or the pages of `gh api --paginate`.
+pub fn entries(text: &str) -> Result<Vec<Value>, ReportError> {
+    let mut entries = Vec::new();
+    for value in serde_json::Deserializer::from_str(text).into_iter() {
+        flatten(value.map_err(|error| ReportError::BrokenJson(error.to_string()))?, &mut entries);
+    }
+    if entries.is_empty() { Err(ReportError::NoIssues) } else { Ok(entries) }
+}
+
+fn flatten(value: Value, entries: &mut Vec<Value>) {
+    match value {
+        Value::Array(list) => list.into_iter().for_each(|value| flatten(value, entries)),
+        // A page of search results.
+        Value::Object(mut page)
+            if page.contains_key("total_count") && page.contains_key("items") =>
+        {
+            flatten(page["items"].take(), entries);
+        }
+        entry => entries.push(entry),
+    }
+}
+
+pub fn report(mut root: Value) -> Result<Report, ReportError> {
+    let nested = ["issue", "pull_request"].into_iter().find(|key| {
+        // A REST issue that is a pull request has a `pull_request` of its own, with only links.
+        root[key].is_object() && root.get("title").is_none()
+    });
+    let mut issue = match nested {
+        Some(key) => root[key].take(),
+        None => root.take(),
+    };
+    if issue.get("title").or(issue.get("body")).or(issue.get("comments")).is_none() {
+        return Err(ReportError::NotAnIssue("it has no `title` and no `body`".into()));
+    }
+
+    let comments = thread(&mut root, &mut issue)?;
+    let named = [&root, &issue].into_iter().find_map(|holder| {
+        let repository = &holder["repository"];
+        repository["full_name"].as_str().or(repository["nameWithOwner"].as_str()).map(String::from)
+    });
+    let issue: Issue = read(issue, "")?;
+    let (url, address) = [issue.html_url, issue.url]
+        .into_iter()
+        .flatten()
+        .find_map(|url| IssueRef::parse(&url).map(|address| (url, address)))
+        .unzip();
+    Ok(Report {
+        title: issue.title.unwrap_or_default(),
+        body: unix_lines(&issue.body.unwrap_or_default()),
+        author: issue.user.or(issue.author).and_then(Author::into_login),
+        comments,
+        url,
+        number: issue.number.or(address.as_ref().map(|address| address.number)),
+        repository: address.map(|address| address.repository).or(named),
+    })
+}
+
+/// The comments beside the issue, else those in it, else the one that a webhook announces.
+fn thread(root: &mut Value, issue: &mut Value) -> Result<Vec<Comment>, ReportError> {
+    let announced = root.get_mut("comment").map(Value::take).filter(Value::is_object);
+    let listed = [root, issue]
+        .into_iter()
+        .filter_map(|holder| holder.get_mut("comments").map(Value::take))
+        // The REST API gives only their count.
+        .find(|comments| !comments.is_number() && !comments.is_null());
+    let list = listed.unwrap_or_else(|| announced.into_iter().collect());
+    Ok(read::<Vec<Post>>(list, "comments")?.into_iter().map(Comment::from).collect())
+}
+
+fn read<T: DeserializeOwned>(value: Value, parent: &str) -> Result<T, ReportError> {
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        let place = format!("{parent}{}", error.path());
+        ReportError::NotAnIssue(format!("`{}`: {}", place.trim_end_matches('.'), error.inner()))
+    })
+}
+
+#[derive(Deserialize)]
+struct Issue {
+    title: Option<String>,
+    body: Option<String>,
+    number: Option<u64>,
+    html_url: Option<String>,
+    url: Option<String>,
+    user: Option<Author>,
+    author: Option<Author>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a comment with a `body`")]
+struct Post {
+    body: Option<String>,
+    user: Option<Author>,
+    author: Option<Author>,
+    #[serde(rename = "isBot")]
+    is_bot: Option<bool>,
+}
+
+impl From<Post> for Comment {
+    fn from(post: Post) -> Self {
+        let author = post.user.or(post.author);
+        Self {
+            is_bot: post.is_bot == Some(true) || author.as_ref().is_some_and(Author::is_bot),
+            // GitHub's name for a deleted account.
+            author: author.and_then(Author::into_login).unwrap_or_else(|| "ghost".into()),
+            body: unix_lines(&post.body.unwrap_or_default()),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a name, or an account with a `login`")]
+enum Author {
+    Name(String),
+    Account { login: Option<String>, r#type: Option<String>, is_bot: Option<bool> },
+}
+
+impl Author {
+    fn into_login(self) -> Option<String> {
+        match self {
+            Self::Name(login) => Some(login),
+            Self::Account { login, .. } => login,
+        }
+    }
+
+    fn is_bot(&self) -> bool {
+        match self {
+            Self::Name(login) => login.ends_with("[bot]"),
+            Self::Account { login, r#type, is_bot } => {
+                *is_bot == Some(true)
+                    || r#type.as_deref() == Some("Bot")
+                    || login.as_ref().is_some_and(|login| login.ends_with("[bot]"))
+            }
+        }
+    }
+}
