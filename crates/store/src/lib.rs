@@ -1,1 +1,74 @@
 //! The durable record of runs, on SQLite or PostgreSQL.
+//!
+//! Any number of processes may share one store. Each query is written once, for both databases;
+//! only `database` and `owner` know which is in use.
+
+mod board;
+mod database;
+mod error;
+mod events;
+mod jobs;
+mod ledger;
+mod listing;
+mod owner;
+mod runs;
+mod spend;
+mod upkeep;
+mod writer;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use board::{Card, Column};
+use database::Database;
+pub use database::{create_private_file, create_private_folder};
+pub use error::{Error, Result};
+pub use events::StoredEvent;
+pub use jobs::{Job, NewJob};
+pub use ledger::Reservation;
+pub use listing::{Cursor, Filter, Page, Summary};
+use owner::Owner;
+pub use runs::{IdempotencyKey, KeyUse};
+pub use spend::{Grouping, Spend};
+use writer::Writer;
+
+#[derive(Clone)]
+pub enum Location {
+    /// SQLite, in this folder.
+    Folder(PathBuf),
+    /// PostgreSQL, at this URL.
+    Postgres(String),
+}
+
+#[derive(Clone)]
+pub struct Store {
+    database: Arc<Database>,
+    owner: Arc<Owner>,
+    writer: Writer,
+}
+
+impl Store {
+    /// Opens the store, making or upgrading it if need be, and ends the runs of dead processes.
+    pub async fn open(location: &Location) -> Result<Self> {
+        let database = Arc::new(Database::open(location).await?);
+        let owner = Arc::new(Owner::register(location).await?);
+        let writer = Writer::start(database.clone(), owner.id);
+        let store = Self { database, owner, writer };
+        // A store that cannot be written can still be read.
+        if let Err(error) = store.reap().await {
+            tracing::warn!("could not end the runs of dead processes: {error}");
+        }
+        Ok(store)
+    }
+
+    /// Fails if the database cannot be reached.
+    pub async fn ping(&self) -> Result<()> {
+        sqlx::query("SELECT 1 FROM ledger LIMIT 1").execute(&self.database.reads).await?;
+        Ok(())
+    }
+
+    /// Waits until everything that was appended or settled has been written.
+    pub async fn flush(&self) -> Result<()> {
+        self.writer.commit(writer::Write::Nothing).await.map(drop)
+    }
+}
