@@ -13,6 +13,10 @@ use reprobot_rules::redact::Redacted;
 const BAD_INPUT: u8 = 2;
 
 fn main() -> ExitCode {
+    #[cfg(target_os = "linux")]
+    if let Some(code) = reprobot_sandbox::helper::run_if_asked() {
+        return code;
+    }
     cli::Cli::parse().run().unwrap_or_else(|error| {
         eprintln!("error: {}", Redacted::new(format!("{error:#}")));
         ExitCode::from(BAD_INPUT)

@@ -1,0 +1,127 @@
+//! A command for a sandbox, and what came of it.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// A bash script, run from the repository's root with standard output and error merged.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Command {
+    pub(crate) script: String,
+    pub(crate) args: Vec<String>,
+    pub(crate) timeout: Duration,
+    pub(crate) background: bool,
+    pub(crate) keep: u64,
+    #[serde(skip)]
+    pub(crate) input: Vec<u8>,
+}
+
+impl Command {
+    pub fn new(script: impl Into<String>) -> Self {
+        Self {
+            script: script.into(),
+            args: Vec::new(),
+            timeout: Duration::from_secs(600),
+            background: false,
+            keep: 16 << 20,
+            input: Vec::new(),
+        }
+    }
+
+    /// Adds a positional parameter, which is how untrusted text reaches a script.
+    pub fn arg(mut self, arg: impl Into<String>) -> Self {
+        self.args.push(arg.into());
+        self
+    }
+
+    pub fn input(self, input: impl Into<Vec<u8>>) -> Self {
+        Self { input: input.into(), ..self }
+    }
+
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// Leaves the command running when its timeout passes.
+    pub fn background(self) -> Self {
+        Self { background: true, ..self }
+    }
+
+    /// Returns at most `bytes` of output: the first half and the last.
+    pub fn keep(self, bytes: u64) -> Self {
+        Self { keep: bytes, ..self }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum End {
+    /// As in a shell, death by a signal is 128 plus its number.
+    Exited(i32),
+    StillRunning {
+        pid: i32,
+    },
+    TimedOut,
+    Flooded,
+    TooManyProcesses,
+    DiskFull,
+}
+
+impl fmt::Display for End {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exited(code) => write!(f, "exit {code}"),
+            Self::StillRunning { pid } => write!(f, "still running as process group {pid}"),
+            Self::TimedOut => f.write_str("timed out"),
+            Self::Flooded => f.write_str("stopped: too much output"),
+            Self::TooManyProcesses => {
+                f.write_str("stopped: too many processes, so all were killed")
+            }
+            Self::DiskFull => {
+                f.write_str("stopped: it was filling the disk, so its large files were deleted")
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Output {
+    pub end: End,
+    pub duration: Duration,
+    /// How many bytes are missing from the middle of `bytes`.
+    pub omitted: u64,
+    /// The file, inside the sandbox, that holds all of the output.
+    pub log: String,
+    #[serde(skip)]
+    pub bytes: Vec<u8>,
+    /// Hosts that the proxy refused since the command before.
+    #[serde(skip)]
+    pub blocked_hosts: Vec<String>,
+}
+
+impl Output {
+    pub fn succeeded(&self) -> bool {
+        self.end == End::Exited(0)
+    }
+
+    /// The output without colours or other control sequences.
+    pub fn text(&self) -> String {
+        anstream::adapter::strip_str(&String::from_utf8_lossy(&self.bytes)).to_string()
+    }
+}
+
+/// A file as git knows it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum File {
+    Regular { content: Vec<u8>, executable: bool },
+    Symlink { target: Vec<u8> },
+}
+
+/// What is at a path in a sandbox.
+#[derive(Debug)]
+pub enum Found {
+    File(File),
+    Nothing,
+    /// A folder, a device, a file past the size limit, or one that cannot be read.
+    Unreadable(String),
+}

@@ -1,0 +1,189 @@
+//! The one way out of a sandbox: an HTTP proxy that reaches only the listed hosts.
+
+mod policy;
+
+use std::collections::BTreeSet;
+use std::io;
+use std::net::SocketAddr;
+use std::os::fd::OwnedFd;
+use std::sync::{Arc, Mutex};
+
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::JoinSet;
+use tokio_util::task::AbortOnDropHandle;
+use url::{Host, Position, Url};
+
+pub use policy::Policy;
+
+const MAX_HEAD_BYTES: u64 = 64 << 10;
+const MAX_CONNECTIONS: usize = 128;
+const MAX_REMEMBERED_HOSTS: usize = 20;
+
+pub struct Proxy {
+    gate: Arc<Gate>,
+    _task: AbortOnDropHandle<()>,
+}
+
+struct Gate {
+    policy: Policy,
+    blocked: Mutex<BTreeSet<String>>,
+}
+
+impl Proxy {
+    pub fn serve(listener: OwnedFd, policy: Policy) -> io::Result<Self> {
+        let listener = std::net::TcpListener::from(listener);
+        listener.set_nonblocking(true)?;
+        let gate = Arc::new(Gate { policy, blocked: Mutex::default() });
+        let task = tokio::spawn(accept(TcpListener::from_std(listener)?, gate.clone()));
+        Ok(Self { gate, _task: AbortOnDropHandle::new(task) })
+    }
+
+    pub fn take_blocked(&self) -> Vec<String> {
+        std::mem::take(&mut *self.gate.blocked.lock().unwrap()).into_iter().collect()
+    }
+}
+
+async fn accept(listener: TcpListener, gate: Arc<Gate>) {
+    let mut connections = JoinSet::new();
+    while let Ok((client, _)) = listener.accept().await {
+        connections.spawn(gate.clone().relay(BufReader::new(client)));
+        if connections.len() >= MAX_CONNECTIONS {
+            connections.join_next().await;
+        }
+    }
+}
+
+impl Gate {
+    async fn relay(self: Arc<Self>, mut client: BufReader<TcpStream>) -> io::Result<()> {
+        let Some(request) = Request::parse(&read_head(&mut client).await?) else {
+            return answer(
+                &mut client,
+                "400 Bad Request",
+                "this is a proxy: send CONNECT, or an http:// address",
+            )
+            .await;
+        };
+        let addresses = match self.admit(&request).await {
+            Ok(addresses) => addresses,
+            Err(why) => return answer(&mut client, "403 Forbidden", &why).await,
+        };
+        let mut server = match TcpStream::connect(&addresses[..]).await {
+            Ok(server) => server,
+            Err(error) => {
+                return answer(
+                    &mut client,
+                    "502 Bad Gateway",
+                    &format!("{}: {error}", request.host),
+                )
+                .await;
+            }
+        };
+        match request.forwarded_head {
+            Some(head) => server.write_all(head.as_bytes()).await?,
+            None => client.write_all(b"HTTP/1.1 200 Connection established\r\n\r\n").await?,
+        }
+        tokio::io::copy_bidirectional(&mut client, &mut server).await.map(drop)
+    }
+
+    /// The addresses to connect to. They are resolved once, so a name cannot change after the check.
+    async fn admit(&self, Request { host, port, .. }: &Request) -> Result<Vec<SocketAddr>, String> {
+        // Before any look-up: a query for an unlisted name would itself carry data out.
+        if !self.policy.allows_name(host, *port) {
+            return Err(self.refuse(host, "is not in network.allow"));
+        }
+        let addresses: Vec<_> =
+            tokio::net::lookup_host((host.as_str(), *port)).await.into_iter().flatten().collect();
+        if !addresses.iter().all(|address| self.policy.allows_address(host, *address)) {
+            return Err(self.refuse(
+                host,
+                "has a private address, and is not in the operator's sandbox.private_hosts",
+            ));
+        }
+        Ok(addresses)
+    }
+
+    fn refuse(&self, host: &str, why: &str) -> String {
+        let mut blocked = self.blocked.lock().unwrap();
+        if blocked.len() < MAX_REMEMBERED_HOSTS {
+            blocked.insert(host.to_owned());
+        }
+        format!("blocked: {host} {why}")
+    }
+}
+
+async fn read_head(client: &mut BufReader<TcpStream>) -> io::Result<String> {
+    let mut head = String::new();
+    let mut limited = client.take(MAX_HEAD_BYTES);
+    while limited.read_line(&mut head).await? > "\r\n".len() {}
+    Ok(head)
+}
+
+async fn answer(client: &mut BufReader<TcpStream>, status: &str, message: &str) -> io::Result<()> {
+    let body = format!("reprobot: {message}\n");
+    let head =
+        format!("HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len());
+    client.write_all((head + &body).as_bytes()).await
+}
+
+#[derive(Debug, PartialEq)]
+struct Request {
+    host: String,
+    port: u16,
+    /// What to send to the server first. A tunnel has nothing.
+    forwarded_head: Option<String>,
+}
+
+impl Request {
+    fn parse(head: &str) -> Option<Self> {
+        let mut lines = head.lines();
+        let [method, target, version] = *lines.next()?.split(' ').collect::<Vec<_>>() else {
+            return None;
+        };
+        let is_tunnel = method == "CONNECT";
+        let url =
+            if is_tunnel { Url::parse(&format!("http://{target}")) } else { Url::parse(target) };
+        let url = url.ok().filter(|url| url.scheme() == "http")?;
+        let host = match url.host()? {
+            Host::Ipv6(address) => address.to_string(),
+            Host::Domain(name) if name.len() > 253 => return None,
+            other => other.to_string(),
+        };
+        let forwarded_head = (!is_tunnel).then(|| {
+            let is_ours = |line: &str| ["host:", "connection:", "proxy-"].iter().any(|name| line.starts_with(name));
+            let headers = lines.filter(|line| !line.is_empty() && !is_ours(&line.to_lowercase()));
+            let headers: String = headers.flat_map(|line| [line, "\r\n"]).collect();
+            let path = &url[Position::BeforePath..Position::AfterQuery];
+            let authority = &url[Position::BeforeHost..Position::AfterPort];
+            // Closing makes the client come back through the gate for its next request.
+            format!("{method} {path} {version}\r\nHost: {authority}\r\nConnection: close\r\n{headers}\r\n")
+        });
+        Some(Self { host, port: url.port_or_known_default()?, forwarded_head })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_plain_request_is_forwarded_under_the_host_that_was_checked() {
+        let head = "GET http://a.test:81/x?y HTTP/1.1\r\nHost: b.test\r\nProxy-Connection: on\r\nAccept: */*\r\n\r\n";
+        let forwarded =
+            "GET /x?y HTTP/1.1\r\nHost: a.test:81\r\nConnection: close\r\nAccept: */*\r\n\r\n";
+        let expected =
+            Request { host: "a.test".into(), port: 81, forwarded_head: Some(forwarded.into()) };
+        assert_eq!(Request::parse(head), Some(expected));
+    }
+
+    #[test]
+    fn every_spelling_of_a_host_is_made_plain() {
+        let host = |target: &str| {
+            Request::parse(&format!("CONNECT {target} HTTP/1.1\r\n\r\n")).unwrap().host
+        };
+        assert_eq!(host("A.Test:443"), "a.test");
+        assert_eq!(host("a.test@b.test:443"), "b.test");
+        assert_eq!(host("0x7f.1:443"), "127.0.0.1");
+        assert_eq!(host("[::1]:443"), "::1");
+    }
+}

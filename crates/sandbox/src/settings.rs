@@ -1,0 +1,38 @@
+//! The operator's `[sandbox]` table.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// Use copy-on-write workspaces where the kernel allows them. Otherwise each is a copy.
+    pub overlay: bool,
+    /// The size of the cache of prepared workspaces.
+    pub cache_gb: f64,
+    /// How much one command may write.
+    pub disk_gb: f64,
+    pub max_processes: u32,
+    /// Hosts that the proxy may reach although their addresses are private.
+    pub private_hosts: Vec<String>,
+    /// More folders to show, read-only, for toolchains that `PATH` does not lead to.
+    pub expose: Vec<PathBuf>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            overlay: true,
+            cache_gb: 20.0,
+            disk_gb: 20.0,
+            max_processes: 1024,
+            private_hosts: Vec::new(),
+            expose: Vec::new(),
+        }
+    }
+}
+
+pub(crate) fn bytes(gigabytes: f64) -> u64 {
+    (gigabytes * 1e9) as u64
+}
