@@ -1,1 +1,3 @@
 //! The stages of an investigation, and the prover that checks their claims.
+
+pub mod project;

@@ -1,12 +1,26 @@
 //! `.reprobot/project.toml`: how a repository is set up, built, served and checked.
 
+mod parse;
+mod write;
+
 use std::collections::BTreeMap;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+pub use self::parse::ProjectError;
+
 pub const PROJECT_FILE: &str = ".reprobot/project.toml";
+
+const DEFAULT_AREAS: [(&str, &str); 6] = [
+    ("api", "A library's interface, a command line or an HTTP API"),
+    ("admin", "Pages that need a signed-in user"),
+    ("public", "Pages that anyone can open"),
+    ("migration", "Database schemas, upgrades and imports"),
+    ("build", "Installing, building and packaging"),
+    ("other", "Anything else"),
+];
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -24,6 +38,27 @@ pub struct Project {
     pub checks: IndexMap<String, Check>,
     pub areas: IndexMap<String, Area>,
     pub github: GitHub,
+}
+
+impl Project {
+    /// The project's own areas, then the default ones that it does not name.
+    pub fn areas(&self) -> IndexMap<String, Area> {
+        let mut areas = self.areas.clone();
+        for (name, about) in DEFAULT_AREAS {
+            areas.entry(name.into()).or_default().about.get_or_insert_with(|| about.into());
+        }
+        areas
+    }
+
+    /// The name of the skill that reproduces a bug in `area`.
+    pub fn skill(&self, area: &str, requires_browser: bool) -> &str {
+        let default = match (requires_browser, area) {
+            (false, _) => "repro-api",
+            (true, "admin") => "repro-admin",
+            (true, _) => "repro-public",
+        };
+        self.areas.get(area).and_then(|area| area.skill.as_deref()).unwrap_or(default)
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -98,5 +133,28 @@ impl TryFrom<Vec<String>> for Globs {
 impl From<Globs> for Vec<String> {
     fn from(globs: Globs) -> Self {
         globs.patterns
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn own_areas_come_first_and_inherit_a_default_description() {
+        let project = Project::parse("[areas.cli]\n[areas.admin]\nskill = 'editor'").unwrap();
+        let areas = project.areas();
+        let names: Vec<_> = areas.keys().collect();
+        assert_eq!(names, ["cli", "admin", "api", "public", "migration", "build", "other"]);
+        assert_eq!(areas["admin"].about.as_deref(), Some("Pages that need a signed-in user"));
+    }
+
+    #[test]
+    fn the_skill_follows_the_area_and_the_need_for_a_browser() {
+        let project = Project::parse("[areas.shop]\nskill = 'checkout'").unwrap();
+        assert_eq!(project.skill("shop", false), "checkout");
+        assert_eq!(project.skill("admin", false), "repro-api");
+        assert_eq!(project.skill("admin", true), "repro-admin");
+        assert_eq!(project.skill("api", true), "repro-public");
     }
 }

@@ -1,0 +1,40 @@
+//! Finds a repository's project settings: its own file, or else what can be detected.
+
+use std::path::Path;
+use std::process::Command;
+use std::{fs, io};
+
+use anyhow::{Context, Result, ensure};
+use reprobot_rules::detect::{self, Detected};
+use reprobot_rules::project::{PROJECT_FILE, Project};
+use reprobot_rules::report::decode;
+
+pub fn load(repo: &Path, commit: &str) -> Result<Project> {
+    configured(repo)?.map_or_else(|| Ok(detected(repo, commit)?.project), Ok)
+}
+
+/// The project file in the working tree, tracked or not.
+pub fn configured(repo: &Path) -> Result<Option<Project>> {
+    let path = repo.join(PROJECT_FILE);
+    let read = || match fs::read(&path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => anyhow::Ok(None),
+        bytes => Ok(Some(Project::parse(&decode(&bytes?)?)?)),
+    };
+    read().with_context(|| path.display().to_string())
+}
+
+pub fn detected(repo: &Path, commit: &str) -> Result<Detected> {
+    let listing = git(repo, &["ls-tree", "-rz", "--full-tree", "--name-only", commit])?;
+    let listing = String::from_utf8_lossy(&listing);
+    let files: Vec<String> = listing.split_terminator('\0').map(String::from).collect();
+    Ok(detect::detect(&files, |path| {
+        decode(&git(repo, &["cat-file", "blob", &format!("{commit}:{path}")]).ok()?).ok()
+    }))
+}
+
+fn git(repo: &Path, args: &[&str]) -> Result<Vec<u8>> {
+    let output =
+        Command::new("git").arg("-C").arg(repo).args(args).output().context("cannot run git")?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
+    Ok(output.stdout)
+}

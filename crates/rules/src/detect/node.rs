@@ -1,0 +1,136 @@
+//! JavaScript and TypeScript, with npm, pnpm or yarn, alone or in workspaces.
+
+mod manager;
+mod package;
+
+use self::manager::Manager;
+use self::package::Package;
+use super::{Recipe, Tree, folders, word};
+use crate::project::Check;
+
+/// In order of preference: `test` often adds lint, coverage or an audit that needs the network.
+const TEST_SCRIPTS: [&str; 3] = ["tests-only", "test:unit", "test"];
+const TYPE_SCRIPTS: [&str; 4] = ["typecheck", "type-check", "check-types", "check:types"];
+
+pub(super) fn add_to(recipe: &mut Recipe, tree: &Tree) {
+    let Some(root) = Package::read(tree, "") else {
+        return recipe.advise("package.json is not valid JSON", "setup = \"COMMAND\"");
+    };
+    let members = root.members(tree);
+    let manager = Manager::of(tree, &root);
+
+    if root.has_dependencies() || !members.is_empty() {
+        manager.install(recipe, tree, &root);
+    }
+    link_to_checkout(recipe, &root);
+    recipe.path.push("$PWD/node_modules/.bin".into());
+    build(recipe, tree, &manager, &root, &members);
+
+    let tested = members.iter().filter(|member| test_script(tree, member).is_some());
+    for member in tested.clone() {
+        let used = members.iter().filter(|other| member.depends_on(other));
+        let paths = folders([member].into_iter().chain(used).map(|package| &*package.folder));
+        if let Some(check) = test_check(recipe, tree, &manager, member) {
+            check.paths = paths;
+        }
+    }
+    if tested.count() == 0 {
+        test_check(recipe, tree, &manager, &root);
+    }
+    for (name, scripts) in [("types", &TYPE_SCRIPTS[..]), ("lint", &["lint"])] {
+        if let Some((script, _)) = root.script(scripts).filter(|(_, body)| !body.contains("--fix"))
+        {
+            recipe.check(name, manager.run(&root, script, ""));
+        }
+    }
+    if root.script(&["format"]).is_some_and(|(_, body)| !body.contains("--check")) {
+        recipe.format.push(manager.run(&root, "format", ""));
+    }
+}
+
+/// Makes the package's own name and commands lead to the checkout. A development tool may well
+/// have brought in a released copy under the same name.
+fn link_to_checkout(recipe: &mut Recipe, root: &Package) {
+    // With `exports`, Node itself resolves the name to the enclosing package.
+    if let Some(name) = root.name().filter(|_| !root.has("exports")) {
+        let link = format!("node_modules/{name}");
+        let (parent, _) = link.rsplit_once('/').unwrap_or_default();
+        let (link, parent) = (word(&link), word(parent));
+        recipe.setup.push(format!("mkdir -p {parent}; rm -rf {link}; ln -s \"$PWD\" {link}"));
+    }
+    for (name, script) in root.commands() {
+        let link = format!("node_modules/.bin/{name}");
+        let (link, script) = (word(&link), word(script));
+        // A wrapper, because a package manager would have made the script executable.
+        recipe.setup.push(format!(
+            "mkdir -p node_modules/.bin; rm -f {link}\n\
+             printf '#!/bin/sh\\nexec node \"%s\" \"$@\"\\n' \"$PWD\"/{script} > {link}; chmod +x {link}"
+        ));
+    }
+}
+
+/// Builds only where the entry points are not in the repository: old build scripts seldom run.
+fn build(recipe: &mut Recipe, tree: &Tree, manager: &Manager, root: &Package, members: &[Package]) {
+    let builds = |package: &Package| package.script(&["build"]).is_some();
+    let unbuilt = |package: &Package| package.entry_points().any(|path| !exists(tree, &path));
+    let members_need_it = members.iter().any(|member| builds(member) && unbuilt(member));
+    if builds(root) && (unbuilt(root) || members_need_it) {
+        recipe.build.push(manager.run(root, "build", ""));
+    } else if members_need_it {
+        recipe.build.push(manager.build_all().into());
+    } else if builds(root) {
+        let line = format!("build = \"{}\"", manager.run(root, "build", ""));
+        recipe.advise("The `build` script is not run, so files that it writes can be stale", &line);
+    } else if root.has("main") && unbuilt(root) {
+        recipe.advise("Nothing builds the package's entry point", "build = \"COMMAND\"");
+    }
+}
+
+fn exists(tree: &Tree, entry: &str) -> bool {
+    ["", ".js", "/index.js"].iter().any(|ending| tree.has(&format!("{entry}{ending}")))
+}
+
+fn test_script<'a>(tree: &Tree, package: &'a Package) -> Option<(&'a str, &'a str)> {
+    // Released packages keep the script, but often not the tests.
+    let mut files = tree.paths().filter_map(|path| path.strip_prefix(&package.path("")));
+    let has_tests = files.any(|path| path.contains("test") || path.contains("spec"));
+    package
+        .script(&TEST_SCRIPTS)
+        .filter(|(_, body)| has_tests && !body.contains("no test specified"))
+}
+
+fn test_check<'r>(
+    recipe: &'r mut Recipe,
+    tree: &Tree,
+    manager: &Manager,
+    package: &Package,
+) -> Option<&'r mut Check> {
+    let (script, body) = test_script(tree, package)?;
+    let name = if package.folder.is_empty() { "test".into() } else { package.path("test") };
+    let run = |arguments: String| manager.run(package, script, &arguments);
+    // Arguments go to the script's last command.
+    let last = body.rsplit(['&', ';', '|']).next().unwrap_or(body);
+    let runs = |program| last.split_whitespace().any(|word| word == program);
+    Some(if runs("vitest") {
+        recipe.junit_check(&name, |xml| {
+            run(format!("--reporter=default --reporter=junit --outputFile.junit={xml}"))
+        })
+    } else if runs("mocha") && !runs("-R") && !last.contains("--reporter") {
+        recipe.junit_check(&name, |xml| run(format!("--reporter xunit -O output={xml}")))
+    } else if runs("jest") && package.depends_on_name("jest-junit") {
+        let run = run("--reporters=default --reporters=jest-junit".into());
+        recipe.junit_check(&name, |xml| format!("JEST_JUNIT_OUTPUT_FILE={xml} {run}"))
+    } else if runs("node") && runs("--test") && !last.contains("--test-reporter") {
+        // Node reads its options only before the first file, so they cannot be appended.
+        recipe.junit_check(&name, |xml| {
+            format!(
+                "mkdir -p .bot-artifacts; NODE_OPTIONS='--test-reporter=spec \
+                 --test-reporter-destination=stdout --test-reporter=junit \
+                 --test-reporter-destination='{xml} {}",
+                run(String::new())
+            )
+        })
+    } else {
+        recipe.check(&name, run(String::new()))
+    })
+}

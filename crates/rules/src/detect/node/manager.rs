@@ -1,0 +1,125 @@
+//! Which package manager a project uses, and how to get and drive it.
+
+use super::package::Package;
+use crate::detect::{Recipe, TOOLS, Tree, first_of, word};
+
+/// With the version to install. npm comes with Node.
+pub(super) enum Manager {
+    Npm,
+    Pnpm(String),
+    YarnClassic,
+    Yarn(String),
+}
+
+impl Manager {
+    pub fn of(tree: &Tree, root: &Package) -> Self {
+        let pinned =
+            root.text("packageManager").and_then(|pin| pin.split('+').next()?.split_once('@'));
+        match pinned {
+            Some(("pnpm", version)) => Self::Pnpm(version.into()),
+            Some(("yarn", version)) if version.starts_with("1.") => Self::YarnClassic,
+            Some(("yarn", version)) => Self::Yarn(version.into()),
+            Some(("npm", _)) => Self::Npm,
+            _ if tree.has_any(&["pnpm-lock.yaml", "pnpm-workspace.yaml"]) => {
+                Self::Pnpm(pnpm_for(&tree.text("pnpm-lock.yaml")).into())
+            }
+            _ if tree.mentions(&["yarn.lock"], "__metadata:") => Self::Yarn("4".into()),
+            _ if tree.has("yarn.lock") => Self::YarnClassic,
+            _ => Self::Npm,
+        }
+    }
+
+    pub fn install(&self, recipe: &mut Recipe, tree: &Tree, root: &Package) {
+        let (tool, installs) = match self {
+            Self::Npm => return install_with_npm(recipe, tree, root),
+            Self::Pnpm(version) if tree.has("pnpm-lock.yaml") => (
+                format!("pnpm@{version}"),
+                ["pnpm install --frozen-lockfile", "pnpm install --no-lockfile"],
+            ),
+            Self::Pnpm(version) => (format!("pnpm@{version}"), ["pnpm install --no-lockfile"; 2]),
+            Self::YarnClassic => (
+                "yarn@1".into(),
+                ["yarn install --pure-lockfile", "yarn install --pure-lockfile --ignore-engines"],
+            ),
+            Self::Yarn(version) => {
+                // Under Plug'n'Play, plain `node` could not load the dependencies.
+                recipe.env("YARN_NODE_LINKER", "node-modules");
+                (
+                    format!("@yarnpkg/cli-dist@{version}"),
+                    ["yarn install --immutable", "yarn install --no-immutable"],
+                )
+            }
+        };
+        recipe.path.push(format!("{TOOLS}/bin"));
+        recipe.setup.push(format!("npm install --global --prefix \"{TOOLS}\" {}", word(&tool)));
+        let no_scripts =
+            if matches!(self, Self::Yarn(_)) { "--mode=skip-build" } else { "--ignore-scripts" };
+        let [exact, lenient] = installs;
+        recipe.setup.push(first_of([exact.into(), format!("{lenient} {no_scripts}")]));
+    }
+
+    /// The command that runs one of `package`'s scripts, from the repository's root.
+    pub fn run(&self, package: &Package, script: &str, arguments: &str) -> String {
+        let (program, folder_flag) = match self {
+            Self::Npm => ("npm", "--workspace"),
+            Self::Pnpm(_) => ("pnpm", "--dir"),
+            Self::YarnClassic | Self::Yarn(_) => ("yarn", "--cwd"),
+        };
+        let folder = word(&package.folder);
+        let mut words = vec![program];
+        if !package.folder.is_empty() {
+            words.extend([folder_flag, &folder]);
+        }
+        words.extend(["run", script]);
+        if !arguments.is_empty() {
+            words.extend(matches!(self, Self::Npm).then_some("--").into_iter().chain([arguments]));
+        }
+        words.join(" ")
+    }
+
+    pub fn build_all(&self) -> &'static str {
+        match self {
+            Self::Npm => "npm run build --workspaces --if-present",
+            Self::Pnpm(_) => "pnpm --recursive --if-present run build",
+            // Yarn 1 has no way to pass over the packages that lack the script.
+            Self::YarnClassic => "npm run build --workspaces --if-present",
+            Self::Yarn(_) => "yarn workspaces foreach --all --topological-dev run build",
+        }
+    }
+}
+
+/// The major version of pnpm that reads this lock file as it is.
+fn pnpm_for(lock: &str) -> &'static str {
+    let version = lock.lines().find_map(|line| line.strip_prefix("lockfileVersion:"));
+    match version.and_then(|version| version.chars().find(char::is_ascii_digit)) {
+        Some('5') => "7",
+        Some('6') => "8",
+        _ => "10",
+    }
+}
+
+/// Unlike `npm ci`, `install --no-save` keeps what is already there, and it too obeys the lock.
+fn install_with_npm(recipe: &mut Recipe, tree: &Tree, root: &Package) {
+    let install = "npm install --no-save --no-audit --no-fund";
+    let mut tries = vec![
+        format!("{install} --ignore-scripts"),
+        format!("{install} --ignore-scripts --legacy-peer-deps"),
+    ];
+    if root.has("devDependencies") {
+        // With `--omit=dev`, npm would still fail on a development dependency that is gone.
+        recipe.setup.push(
+            "without_dev() (\n  cp -p package.json ~/package.json.kept\n  \
+             trap 'mv ~/package.json.kept package.json' EXIT\n  \
+             npm pkg delete devDependencies && \"$@\"\n)"
+                .into(),
+        );
+        tries.push(format!("without_dev {install} --ignore-scripts --legacy-peer-deps"));
+    }
+    recipe.setup.push(first_of(tries));
+    // Install scripts run apart, so that one that has rotted does not undo the install.
+    recipe.setup.push("npm rebuild || true".into());
+    if tree.has_any(&["bun.lock", "bun.lockb"]) {
+        recipe
+            .advise("npm stands in for bun, and ignores its lock file", "setup = \"bun install\"");
+    }
+}

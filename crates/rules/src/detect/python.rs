@@ -1,0 +1,150 @@
+//! Python, with uv or pip, or with nothing to install.
+
+mod metadata;
+
+use self::metadata::Metadata;
+use super::{Recipe, TOOLS, Tree, first_of, word};
+
+/// Outside the checkout, where no tool mistakes it for the project's code.
+const VENV: &str = "$HOME/venv";
+const CONFIG_FILES: [&str; 4] = ["pyproject.toml", "setup.cfg", "setup.py", "tox.ini"];
+/// In order of preference: `dev` tends to hold much that tests do not need.
+const TEST_NAMES: [&str; 5] = ["test", "tests", "testing", "dev", "development"];
+
+pub(super) fn add_to(recipe: &mut Recipe, tree: &Tree) {
+    let metadata = Metadata::read(tree);
+    let tests: Vec<_> = tree.paths().filter(|path| is_test(path)).collect();
+    let with_pytest = uses_pytest(tree, &tests);
+    let source_root = if tree.paths().any(is_under_src) { "src/" } else { "" };
+    let package = top_package(tree, source_root);
+
+    // This comes before anything installed, such as a copy that a test tool depends on.
+    recipe.env("PYTHONPATH", if source_root.is_empty() { "$PWD" } else { "$PWD/src" });
+    let asks_its_version = package.is_some_and(|package| {
+        let init = tree.text(&format!("{source_root}{package}/__init__.py"));
+        init.contains("metadata") || init.contains("pkg_resources")
+    });
+    if with_pytest
+        || asks_its_version
+        || metadata.needs_installing()
+        || tree.has("requirements.txt")
+    {
+        recipe.env("VIRTUAL_ENV", VENV);
+        recipe.path.push(format!("{VENV}/bin"));
+        if tree.has("uv.lock") {
+            install_with_uv(recipe, tree, &metadata);
+        } else {
+            install_with_pip(recipe, tree, &metadata, package);
+        }
+    }
+
+    if with_pytest && !tests.is_empty() {
+        recipe.junit_check("pytest", |xml| {
+            format!(
+                "python -m pytest -q --color=no --continue-on-collection-errors --junitxml={xml}"
+            )
+        });
+    } else if let Some(test) = tests.first() {
+        // Discovery enters packages only, so a plain folder of tests has to be named.
+        let folder = test.rsplit_once('/').map(|(folder, _)| folder);
+        let folder = folder.filter(|folder| !tree.has(&format!("{folder}/__init__.py")));
+        let start = word(folder.unwrap_or("."));
+        recipe.check("unittest", format!("python3 -m unittest discover -s {start}"));
+    }
+    if tree.mentions(&CONFIG_FILES, "ext_modules") || tree.mentions(&CONFIG_FILES, "maturin") {
+        let line = "build = \"pip install --no-build-isolation --no-deps -e .\"";
+        recipe.advise("Native extensions are not rebuilt after a change", line);
+    }
+}
+
+fn install_with_uv(recipe: &mut Recipe, tree: &Tree, metadata: &Metadata) {
+    recipe.env("UV_PROJECT_ENVIRONMENT", VENV);
+    // `uv run` would otherwise look for the network.
+    recipe.env("UV_NO_SYNC", "1");
+    recipe.path.push(format!("{TOOLS}/bin"));
+    recipe.setup.push(format!("command -v uv || python3 -m pip install --target \"{TOOLS}\" uv"));
+    let extra = metadata.test_extra().map(|name| format!(" --extra {name}")).unwrap_or_default();
+    let group = metadata.test_group().map(|name| format!(" --group {name}")).unwrap_or_default();
+    let sync = "uv sync --frozen --all-packages";
+    recipe
+        .setup
+        .push(first_of([format!("{sync}{extra}{group}"), format!("{sync} --no-default-groups")]));
+    recipe.setup.push("uv pip install pytest".into());
+
+    let formats = tree.mentions(&[".pre-commit-config.yaml"], "ruff-format")
+        || tree.mentions(&["pyproject.toml"], "[tool.ruff.format]");
+    if formats && tree.mentions(&["uv.lock"], "name = \"ruff\"") {
+        recipe.format.push("ruff format".into());
+    }
+}
+
+fn install_with_pip(recipe: &mut Recipe, tree: &Tree, metadata: &Metadata, package: Option<&str>) {
+    recipe.setup.push(format!("[ -x \"{VENV}/bin/pip\" ] || python3 -m venv \"{VENV}\""));
+    let pip = |arguments: &str| format!("\"{VENV}/bin/pip\" install -q {arguments}");
+    if tree.has("requirements.txt") && !metadata.is_package {
+        recipe.setup.push(pip("-r requirements.txt"));
+    }
+
+    // Old test dependencies may no longer install, which leaves the project itself usable.
+    if let Some(file) = test_requirements_file(tree) {
+        recipe.setup.push(format!("{} || true", pip(&format!("-r {}", word(file)))));
+    }
+    let requirements = metadata.test_requirements();
+    if !requirements.is_empty() {
+        let words: Vec<_> = requirements.iter().map(|requirement| word(requirement)).collect();
+        recipe.setup.push(format!("{} || true", pip(&words.join(" "))));
+    }
+    recipe.setup.push(pip("pytest"));
+
+    // The project goes last, to replace any released copy that those brought in.
+    if metadata.is_package {
+        let pinned = metadata.released_version.as_deref().map(word);
+        let pinned = pinned.map(|version| format!("SETUPTOOLS_SCM_PRETEND_VERSION={version} "));
+        let install =
+            |target: &str| pinned.clone().unwrap_or_default() + &pip(&format!("-e {target}"));
+        let with_extra = metadata.test_extra().map(|extra| install(&format!("'.[{extra}]'")));
+        let imports = package.map(|package| format!("\"{VENV}/bin/python\" -c 'import {package}'"));
+        recipe.setup.push(first_of(with_extra.into_iter().chain([install(".")]).chain(imports)));
+    }
+}
+
+fn test_requirements_file<'a>(tree: &Tree<'a>) -> Option<&'a str> {
+    let names = TEST_NAMES.iter().flat_map(|name| {
+        ["-", "_", "/"].into_iter().flat_map(move |joint| {
+            [format!("requirements{joint}{name}.txt"), format!("{name}{joint}requirements.txt")]
+        })
+    });
+    names.into_iter().find_map(|name| tree.paths().find(|path| *path == name))
+}
+
+fn is_test(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.ends_with("_test.py") || (name.starts_with("test") && name.ends_with(".py"))
+}
+
+fn uses_pytest(tree: &Tree, tests: &[&str]) -> bool {
+    let needs_pytest = |test: &&str| {
+        let text = tree.text(test);
+        text.contains("import pytest")
+            || text.contains("\ndef test")
+            || text.starts_with("def test")
+    };
+    tree.has("pytest.ini")
+        || tree.mentions(&CONFIG_FILES, "pytest")
+        || tree.paths().any(|path| path.ends_with("conftest.py"))
+        || tests.iter().take(10).any(needs_pytest)
+}
+
+fn is_under_src(path: &str) -> bool {
+    path.starts_with("src/") && path.ends_with(".py") && path != "src/__init__.py"
+}
+
+/// The name by which the project is imported.
+fn top_package<'a>(tree: &Tree<'a>, source_root: &str) -> Option<&'a str> {
+    let packages = tree
+        .paths()
+        .filter_map(|path| path.strip_prefix(source_root)?.strip_suffix("/__init__.py"));
+    let mut packages =
+        packages.filter(|name| name.chars().all(|c| c.is_alphanumeric() || c == '_'));
+    packages.find(|name| !["test", "tests", "docs", "examples", "benchmarks"].contains(name))
+}

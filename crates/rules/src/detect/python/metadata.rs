@@ -1,0 +1,75 @@
+//! What a Python project declares about itself, in pyproject.toml or the files before it.
+
+use toml::{Table, Value};
+
+use super::TEST_NAMES;
+use crate::detect::Tree;
+
+pub(super) struct Metadata {
+    pyproject: Value,
+    /// setup.py and setup.cfg, which can be searched but not evaluated.
+    legacy: String,
+    /// Whether pip can install it.
+    pub is_package: bool,
+    /// The version of a released archive, which has no git tags to derive it from.
+    pub released_version: Option<String>,
+}
+
+impl Metadata {
+    pub fn read(tree: &Tree) -> Self {
+        let pyproject =
+            Value::Table(tree.text("pyproject.toml").parse::<Table>().unwrap_or_default());
+        let legacy = tree.text("setup.py") + &tree.text("setup.cfg");
+        let is_package = tree.has("setup.py")
+            || legacy.contains("[metadata]")
+            || ["project", "build-system"].iter().any(|key| pyproject.get(key).is_some());
+        let released = tree.text("PKG-INFO");
+        let version = released.lines().find_map(|line| line.strip_prefix("Version: "));
+        Self { pyproject, legacy, is_package, released_version: version.map(String::from) }
+    }
+
+    /// False when the source can be imported just as it is.
+    pub fn needs_installing(&self) -> bool {
+        let keys = ["dependencies", "dynamic", "scripts", "entry-points"];
+        let declares = |key| self.at(&["project", key]).is_some_and(|value| !is_empty(value));
+        let is_static = self.at(&["project"]).is_some() && self.legacy.is_empty();
+        self.is_package
+            && (!is_static
+                || keys.into_iter().any(declares)
+                || self.test_extra().or(self.test_group()).is_some())
+    }
+
+    pub fn test_extra(&self) -> Option<&'static str> {
+        let legacy_extras = self.legacy.split_once("extras_require").map_or("", |(_, rest)| rest);
+        TEST_NAMES.into_iter().find(|name| {
+            let spellings = [format!("\n{name} ="), format!("'{name}':"), format!("\"{name}\":")];
+            self.at(&["project", "optional-dependencies", name]).is_some()
+                || spellings.iter().any(|spelling| legacy_extras.contains(spelling))
+        })
+    }
+
+    pub fn test_group(&self) -> Option<&'static str> {
+        TEST_NAMES.into_iter().find(|name| self.at(&["dependency-groups", name]).is_some())
+    }
+
+    /// The test dependencies in tables that pip, or an older pip, does not read.
+    pub fn test_requirements(&self) -> Vec<&str> {
+        let group = self.test_group().and_then(|name| self.at(&["dependency-groups", name]));
+        let listed =
+            group.and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
+        let poetry = TEST_NAMES
+            .iter()
+            .find_map(|name| self.at(&["tool", "poetry", "group", name, "dependencies"]))
+            .or_else(|| self.at(&["tool", "poetry", "dev-dependencies"]));
+        let poetry = poetry.and_then(Value::as_table).into_iter().flat_map(Table::keys);
+        listed.chain(poetry.map(String::as_str)).collect()
+    }
+
+    fn at(&self, path: &[&str]) -> Option<&Value> {
+        path.iter().try_fold(&self.pyproject, |table, key| table.get(key))
+    }
+}
+
+fn is_empty(value: &Value) -> bool {
+    value.as_array().is_some_and(Vec::is_empty) || value.as_table().is_some_and(Table::is_empty)
+}

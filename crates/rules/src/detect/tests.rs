@@ -1,0 +1,127 @@
+use super::*;
+
+fn of(files: &[(&str, &str)]) -> Detected {
+    let paths: Vec<_> = files.iter().map(|(path, _)| path.to_string()).collect();
+    let read = |path: &str| files.iter().find(|file| file.0 == path).map(|file| file.1.into());
+    let detected = detect(&paths, read);
+    Project::parse(&detected.project.to_toml()).expect("`init` writes a valid file");
+    detected
+}
+
+fn setup(files: &[(&str, &str)]) -> String {
+    of(files).project.setup.unwrap_or_default()
+}
+
+#[track_caller]
+fn has(text: &str, part: &str) {
+    assert!(text.contains(part), "expected {part:?} in:\n{text}");
+}
+
+#[test]
+fn python_with_nothing_to_install_has_no_setup() {
+    let test = ("tests/test_a.py", "import unittest");
+    let manifest = ("pyproject.toml", "[project]\nname = 'a'\nversion = '1'\ndependencies = []");
+    for files in [&[("src/a.py", ""), test][..], &[("src/a.py", ""), test, manifest]] {
+        let Detected { project, advice } = of(files);
+        assert_eq!((project.setup, project.format, advice), (None, None, vec![]));
+        assert_eq!(project.env["PYTHONPATH"], "$PWD/src");
+        assert_eq!(project.checks["unittest"].run, "python3 -m unittest discover -s tests");
+    }
+}
+
+#[test]
+fn a_released_python_package_is_installed_last_under_its_own_version() {
+    let Detected { project, .. } = of(&[
+        ("setup.cfg", "[metadata]\n[options.extras_require]\ntests =\n\tpytest"),
+        ("PKG-INFO", "Name: a\nVersion: 4.3.0"),
+        ("requirements/tests.txt", ""),
+        ("a/__init__.py", ""),
+        ("tests/test_a.py", ""),
+    ]);
+    let setup = project.setup.unwrap();
+    let (before, project_install) = setup.split_once("PRETEND_VERSION=4.3.0").unwrap();
+    has(before, "-r requirements/tests.txt || true");
+    has(project_install, "-e '.[tests]' ||");
+    assert_eq!(project.checks["pytest"].junit.as_deref(), Some(".bot-artifacts/pytest.xml"));
+}
+
+#[test]
+fn a_uv_lock_brings_uv_and_the_test_group() {
+    let manifest = "[project]\nname = 'a'\n[dependency-groups]\ndev = []\ntests = ['pytest']";
+    let setup = setup(&[("pyproject.toml", manifest), ("uv.lock", "")]);
+    has(&setup, "command -v uv ||");
+    has(&setup, "uv sync --frozen --all-packages --group tests");
+}
+
+#[test]
+fn the_package_manager_comes_from_the_pin_or_the_lock_file() {
+    let cases = [
+        ("pnpm@9.1.0+sha512.ab", ("package-lock.json", ""), " pnpm@9.1.0\n"),
+        ("yarn@4.5.0", ("yarn.lock", ""), " @yarnpkg/cli-dist@4.5.0\n"),
+        ("", ("pnpm-lock.yaml", "lockfileVersion: '6.0'"), " pnpm@8\n"),
+        ("", ("yarn.lock", "__metadata:"), " @yarnpkg/cli-dist@4\n"),
+        ("", ("yarn.lock", "# yarn lockfile v1"), " yarn@1\n"),
+        ("", ("README", ""), "npm install --no-save"),
+    ];
+    for (pin, lock, expected) in cases {
+        let manifest = format!(r#"{{"packageManager": "{pin}", "dependencies": {{"a": "1"}}}}"#);
+        has(&setup(&[("package.json", &manifest), lock]), expected);
+    }
+}
+
+#[test]
+fn a_package_without_dependencies_is_only_linked() {
+    let link =
+        "mkdir -p node_modules/@a; rm -rf node_modules/@a/b; ln -s \"$PWD\" node_modules/@a/b";
+    assert_eq!(setup(&[("package.json", r#"{"name": "@a/b"}"#)]), link);
+    assert_eq!(setup(&[("package.json", r#"{"name": "b", "exports": {}}"#)]), "");
+    assert_eq!(setup(&[("package.json", r#"{"name": "../src"}"#)]), "");
+}
+
+#[test]
+fn only_a_missing_entry_point_is_built() {
+    let manifest = ("package.json", r#"{"main": "./dist/a", "scripts": {"build": "tsc"}}"#);
+    assert_eq!(of(&[manifest]).project.build.as_deref(), Some("npm run build"));
+    let committed = of(&[manifest, ("dist/a.js", "")]);
+    assert_eq!(committed.project.build, None);
+    has(&committed.advice[0], "build = \"npm run build\"");
+}
+
+#[test]
+fn a_workspace_checks_each_package_when_it_or_what_it_uses_changes() {
+    let Detected { project, .. } = of(&[
+        ("package.json", "{}"),
+        ("pnpm-workspace.yaml", "packages:\n  - 'p/*' # all\n  - '!p/old'\ncatalog:\n  - x/*"),
+        (
+            "p/core/package.json",
+            r#"{"name": "core", "main": "dist/a.js", "scripts": {"build": "x"}}"#,
+        ),
+        ("p/ui/package.json", r#"{"dependencies": {"core": "*"}, "scripts": {"test": "vitest"}}"#),
+        ("p/ui/a.test.ts", ""),
+        ("p/old/package.json", r#"{"scripts": {"test": "jest"}}"#),
+        ("p/old/a.test.ts", ""),
+    ]);
+    assert_eq!(project.build.as_deref(), Some("pnpm --recursive --if-present run build"));
+    assert_eq!(project.checks.keys().collect::<Vec<_>>(), ["p/ui/test"]);
+    let check = &project.checks[0];
+    has(&check.run, "pnpm --dir p/ui run test --reporter=default --reporter=junit");
+    let paths = check.paths.as_ref().unwrap();
+    assert!(
+        paths.matches("p/core/a.ts") && paths.matches("p/ui/a.ts") && !paths.matches("p/old/a")
+    );
+}
+
+#[test]
+fn several_ecosystems_add_up() {
+    let Detected { project, .. } = of(&[("Cargo.toml", ""), ("go.mod", ""), ("a_test.go", "")]);
+    assert_eq!(project.setup.as_deref(), Some("set -e\ncargo fetch\ngo mod download\n"));
+    assert_eq!(project.env["PATH"], "$PWD/target/debug:$PWD/.gobin:$PATH");
+    assert_eq!(project.checks.keys().collect::<Vec<_>>(), ["cargo-test", "go-test"]);
+}
+
+#[test]
+fn what_cannot_be_detected_names_the_line_to_add() {
+    has(&of(&[("web/package.json", "{}")]).advice[0], "setup = \"cd web && COMMAND\"");
+    has(&of(&[("package.json", "{")]).advice[0], "not valid JSON");
+    has(&of(&[("Makefile", "")]).advice[1], "checks.test.run = ");
+}
