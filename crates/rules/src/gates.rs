@@ -45,3 +45,59 @@ fn judgments_gate(verdict: &Verdict, diagnosis: &Diagnosis) -> Gate {
     };
     Break((Outcome::Reproduced, reason))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn gate(
+        verdict: Judgment,
+        matches_report: bool,
+        confidence: Confidence,
+        approach: FixApproach,
+        directed: bool,
+    ) -> Gate {
+        let verdict = Verdict {
+            verdict,
+            matches_report,
+            reasoning: Default::default(),
+            citations: Vec::new(),
+        };
+        let diagnosis = Diagnosis {
+            root_cause: Default::default(),
+            confidence,
+            fix_approach: approach,
+            proposed_fix: Default::default(),
+            locations: Vec::new(),
+        };
+        fix_gate(&verdict, &diagnosis, Wishes { directed, fix: true })
+    }
+
+    #[test]
+    fn the_fix_gate_opens_for_four_judgments_or_a_directive_but_never_for_a_mismatch() {
+        let mut open = Vec::new();
+        for verdict in [Judgment::Bug, Judgment::IntendedBehavior, Judgment::Unclear] {
+            for confidence in [Confidence::High, Confidence::Medium, Confidence::Low] {
+                for approach in [
+                    FixApproach::Mechanical,
+                    FixApproach::ClearBestOption,
+                    FixApproach::NeedsDesignDecision,
+                ] {
+                    if gate(verdict, true, confidence, approach, false).is_continue() {
+                        open.push(format!("{verdict} {confidence} {approach}"));
+                    }
+                    assert!(gate(verdict, true, confidence, approach, true).is_continue());
+                    let mismatch = Break((Outcome::NotReproduced, Reason::ReportMismatch));
+                    assert_eq!(gate(verdict, false, confidence, approach, true), mismatch);
+                }
+            }
+        }
+        let expected = [
+            "bug high mechanical",
+            "bug high clear-best-option",
+            "bug medium mechanical",
+            "bug medium clear-best-option",
+        ];
+        assert_eq!(open, expected);
+    }
+}

@@ -1,0 +1,145 @@
+//! What each file of a repository is to the prover: source, test, manifest, scratch or protected.
+
+use std::sync::LazyLock;
+
+use crate::project::{Globs, Project};
+
+/// Scratch scripts and screenshots go here. They never enter a fix.
+pub const SCRATCH: &str = ".bot-artifacts/";
+
+fn anywhere(names: &str) -> Globs {
+    let patterns = names
+        .split_whitespace()
+        .map(|name| name.strip_prefix('/').map_or(format!("**/{name}"), String::from));
+    Globs::new(patterns).expect("the built-in patterns are valid")
+}
+
+static TESTS: LazyLock<Globs> = LazyLock::new(|| {
+    anywhere(
+        "tests test __tests__ spec e2e testdata __snapshots__ __mocks__ __fixtures__ /testing /t
+         *.test.* *.spec.* *_test.* *_spec.rb test_*.py *.snap conftest.py tests.py tests.rs test.js test.mjs",
+    )
+});
+
+static MANIFESTS: LazyLock<Globs> = LazyLock::new(|| {
+    anywhere(
+        "package.json package-lock.json npm-shrinkwrap.json pnpm-lock.yaml pnpm-workspace.yaml *.lock
+         pyproject.toml setup.py setup.cfg *requirements*.txt requirements/*.txt Pipfile Cargo.toml
+         go.mod go.sum go.work Gemfile *.gemspec composer.json pom.xml *.gradle *.gradle.kts mix.exs",
+    )
+});
+
+/// What a test runner needs in order to start, though it may look like code.
+static TOOLING: LazyLock<Globs> = LazyLock::new(|| {
+    anywhere(
+        ".* node_modules site-packages /vendor /third_party *.config.* *.conf.js vitest.* jest.* *setupTests.*
+         tsconfig*.json build.rs noxfile.py manage.py gradlew mvnw configure justfile makefile
+         run*test* /test.sh /scripts/test*",
+    )
+});
+
+static SOURCE_FOLDERS: LazyLock<Globs> = LazyLock::new(|| anywhere("src lib bin app"));
+
+const CODE_EXTENSIONS: &str = "astro awk bash c cc cjs clj cpp cs css cts cxx dart el erl ex fs go groovy h hpp hs htm html \
+     java jl js jsx kt lua m mjs ml mts nim php pl pm proto ps1 py pyi pyx r rb rs scala scss sh sql svelte swift tcl ts \
+     tsx vue zig zsh";
+
+impl Project {
+    pub fn is_test(&self, path: &str) -> bool {
+        self.tests.as_ref().unwrap_or(&TESTS).matches(path)
+    }
+
+    /// Whether `path` is the product itself, which a reproduction must need and may not change.
+    pub fn is_source(&self, path: &str) -> bool {
+        let looks_like_source =
+            || !TOOLING.matches(path) && (is_code(path) || SOURCE_FOLDERS.matches(path));
+        self.source.as_ref().map_or_else(looks_like_source, |source| source.matches(path))
+            && !self.is_test(path)
+            && !is_manifest(path)
+            && !is_scratch(path)
+    }
+
+    pub fn is_protected(&self, path: &str) -> bool {
+        // A maintainer's checkout may be on a file system that ignores case.
+        let top = path.split('/').next().unwrap_or(path).to_lowercase();
+        top == ".github" || top == ".reprobot" || self.protected.matches(path)
+    }
+}
+
+pub fn is_manifest(path: &str) -> bool {
+    MANIFESTS.matches(path)
+}
+
+pub fn is_scratch(path: &str) -> bool {
+    path.starts_with(SCRATCH)
+}
+
+fn is_code(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    match name.rsplit_once('.') {
+        Some((_, extension)) => {
+            CODE_EXTENSIONS.split(' ').any(|known| known.eq_ignore_ascii_case(extension))
+        }
+        // A script, unlike LICENSE or Makefile.
+        None => name.starts_with(char::is_lowercase),
+    }
+}
+
+/// `path` from the repository's root, or `None` if it leads outside or into git's own folder.
+pub fn relative_path(path: &str, root: &str) -> Option<String> {
+    let path = path.strip_prefix(root).and_then(|rest| rest.strip_prefix('/')).unwrap_or(path);
+    let parts: Vec<_> = path.split('/').filter(|part| !part.is_empty() && *part != ".").collect();
+    let is_plain = |part: &&str| {
+        *part != ".." && !part.eq_ignore_ascii_case(".git") && !part.contains(char::is_control)
+    };
+    (!path.starts_with('/') && !parts.is_empty() && parts.iter().all(is_plain))
+        .then(|| parts.join("/"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_defaults_tell_source_from_what_a_runner_needs() {
+        let project = Project::default();
+        let source = "src/click/testing.py calc.py calc bin/tool lib/parse.js packages/core/src/data.json cmd/x/main.go";
+        for path in source.split(' ') {
+            assert!(project.is_source(path), "{path}");
+        }
+        let kept = "tests/util.py src/a.test.ts x_test.go package.json packages/a/vitest.config.ts setup.py Makefile \
+                    README.md .eslintrc.js vendor/x/y.go run_tests.sh build.rs .bot-artifacts/repro.py";
+        for path in kept.split(' ') {
+            assert!(!project.is_source(path), "{path}");
+        }
+    }
+
+    #[test]
+    fn configured_source_still_spares_tests_and_manifests() {
+        let project = Project { source: Globs::new(["packages/**"]).ok(), ..Project::default() };
+        assert!(project.is_source("packages/a/README.md"));
+        assert!(!project.is_source("packages/a/package.json"));
+        assert!(!project.is_source("packages/a/tests/x.ts"));
+        assert!(!project.is_source("src/x.ts"));
+    }
+
+    #[test]
+    fn paths_stay_inside_the_repository() {
+        for path in ["tests/a.py", "./tests//a.py", "/repo/tests/a.py"] {
+            assert_eq!(relative_path(path, "/repo").as_deref(), Some("tests/a.py"));
+        }
+        for path in [
+            "",
+            ".",
+            "../a",
+            "a/../../b",
+            "/etc/passwd",
+            "/repository/a",
+            ".git/config",
+            "a/.GIT/x",
+            "a\nb",
+        ] {
+            assert_eq!(relative_path(path, "/repo"), None, "{path}");
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Whether one of the project's checks is worse with a fix than without it.
+
+use std::collections::BTreeMap;
+
+/// One run of a check.
+#[derive(Debug)]
+pub struct CheckRun {
+    pub passed: bool,
+    /// `None` if the check writes no JUnit report, or this run did not.
+    pub tests: Option<Tests>,
+}
+
+pub type Tests = BTreeMap<TestId, Status>;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TestId {
+    class: String,
+    name: String,
+}
+
+/// From best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Passed,
+    Skipped,
+    Failed,
+}
+
+/// Reads test cases at any depth: JUnit XML has no standard, and runners nest it as they like.
+pub fn parse_junit(xml: &str) -> Option<Tests> {
+    let document = roxmltree::Document::parse(xml).ok()?;
+    let mut tests = Tests::new();
+    for case in document.descendants().filter(|node| node.has_tag_name("testcase")) {
+        let has = |tag: &str| case.children().any(|child| child.has_tag_name(tag));
+        let status = match (has("failure") || has("error"), has("skipped")) {
+            (true, _) => Status::Failed,
+            (_, true) => Status::Skipped,
+            _ => Status::Passed,
+        };
+        let suite = case.parent().and_then(|suite| suite.attribute("name"));
+        let class: Vec<_> = suite.into_iter().chain(case.attribute("classname")).collect();
+        let id = TestId {
+            class: class.join(" "),
+            name: case.attribute("name").unwrap_or_default().to_owned(),
+        };
+        tests.entry(id).and_modify(|known| *known = status.max(*known)).or_insert(status);
+    }
+    Some(tests)
+}
+
+impl CheckRun {
+    pub fn has(&self, status: Status) -> bool {
+        self.tests.iter().flatten().any(|(_, test)| *test == status)
+    }
+
+    /// A runner can exit 0 and still report a failure.
+    pub fn is_clean(&self) -> bool {
+        self.passed && !self.has(Status::Failed)
+    }
+
+    /// Each way in which this run is worse than `base`. `removed` are the tests that the fix declares.
+    pub fn regressions(&self, base: &Self, removed: &[&str]) -> Vec<String> {
+        let none = Tests::new();
+        let (now, before) =
+            (self.tests.as_ref().unwrap_or(&none), base.tests.as_ref().unwrap_or(&none));
+        let mut found = Vec::new();
+        if base.passed && !self.passed {
+            found.push("it passes at the base commit and fails with the fix".to_owned());
+        }
+        // A base that crashed before writing its report leaves no tests to compare.
+        if base.passed || base.tests.is_some() {
+            let broken = now
+                .iter()
+                .filter(|(id, test)| **test == Status::Failed && before.get(id) != Some(test));
+            found.extend(broken.map(|(id, _)| format!("`{}` now fails", id.name)));
+        }
+        for (id, _) in
+            before.iter().filter(|(id, test)| **test != Status::Skipped && !id.is_among(removed))
+        {
+            match now.get(id) {
+                None if before[id] == Status::Failed && id.is_load_failure() => {}
+                None => found.push(format!("`{}` has vanished", id.name)),
+                Some(Status::Skipped) => found.push(format!("`{}` is now skipped", id.name)),
+                Some(_) => {}
+            }
+        }
+        found
+    }
+}
+
+impl TestId {
+    /// A declaration may qualify the name (`tests/a.py::name`) or leave out its parameters.
+    fn is_among(&self, declared: &[&str]) -> bool {
+        let ends_in_word = |text: &str, word: &str| {
+            let rest = text.strip_suffix(word).filter(|_| !word.is_empty());
+            rest.is_some_and(|rest| {
+                rest.is_empty() || rest.ends_with([':', '.', '>', '/', '#']) || rest.ends_with("> ")
+            })
+        };
+        let names = [self.name.as_str(), self.name.split('[').next().unwrap_or_default()];
+        declared.iter().any(|declared| {
+            names.iter().any(|name| ends_in_word(declared, name) || ends_in_word(name, declared))
+        })
+    }
+
+    /// pytest and Vitest report a file that will not load as a test, which goes when the file is mended.
+    fn is_load_failure(&self) -> bool {
+        self.class.ends_with(' ') || self.class.ends_with(&self.name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `a b! c?` is a run in which a passes, b fails and c is skipped.
+    fn run(tests: &str) -> CheckRun {
+        let case = |test: &str| {
+            let inner = match test.chars().last() {
+                Some('!') => "<failure/>",
+                Some('?') => "<skipped/>",
+                _ => "",
+            };
+            format!(
+                "<testcase classname='m' name='{}'>{inner}</testcase>",
+                test.trim_end_matches(['!', '?'])
+            )
+        };
+        let xml = format!(
+            "<testsuites><testsuite>{}</testsuite></testsuites>",
+            tests.split(' ').map(case).collect::<String>()
+        );
+        CheckRun { passed: !tests.contains('!'), tests: parse_junit(&xml) }
+    }
+
+    #[test]
+    fn an_old_failure_does_not_hide_a_new_one() {
+        assert!(run("a b! c").regressions(&run("a b!"), &[]).is_empty());
+        assert_eq!(run("a! b!").regressions(&run("a b!"), &[]), ["`a` now fails"]);
+        assert_eq!(run("a b! c!").regressions(&run("a b!"), &[]), ["`c` now fails"]);
+    }
+
+    #[test]
+    fn losing_a_test_is_worse_unless_declared() {
+        let (base, now) = (run("a b[1] c d?"), run("a c?"));
+        assert_eq!(now.regressions(&base, &[]), ["`b[1]` has vanished", "`c` is now skipped"]);
+        assert!(now.regressions(&base, &["tests/m.py::b", "c"]).is_empty());
+        assert_eq!(now.regressions(&base, &["", "ab", "c"]), ["`b[1]` has vanished"]);
+    }
+
+    #[test]
+    fn a_crash_loses_every_test() {
+        let crash = CheckRun { passed: false, tests: None };
+        assert_eq!(crash.regressions(&run("a b!"), &[]), ["`a` has vanished", "`b` has vanished"]);
+        assert!(run("a b!").regressions(&crash, &[]).is_empty());
+    }
+
+    #[test]
+    fn mending_a_file_that_would_not_load_loses_nothing() {
+        let xml = "<testsuite name='pytest'><testcase classname='' name='tests.m'><error/></testcase></testsuite>";
+        let base = CheckRun { passed: false, tests: parse_junit(xml) };
+        assert!(run("a").regressions(&base, &[]).is_empty());
+    }
+}
