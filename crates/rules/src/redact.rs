@@ -15,7 +15,9 @@ static HELD: RwLock<Vec<String>> = RwLock::new(Vec::new());
 
 /// Registers a secret that this process holds.
 pub fn hold_secret(secret: &str) {
-    HELD.write().unwrap().push(secret.to_owned());
+    if secret.trim().len() >= 8 {
+        HELD.write().unwrap().push(secret.trim().to_owned());
+    }
 }
 
 /// Whether `bytes` contain a secret that this process holds.

@@ -1,0 +1,186 @@
+//! A conversation with a model, in terms that fit every API.
+
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use genai::chat::ContentPart;
+use reprobot_rules::record::Target;
+use serde_json::Value;
+
+/// Fewer than most text has, so that estimates err on the high side.
+pub(crate) const BYTES_PER_TOKEN: u64 = 2;
+/// Providers scale an image down, so its tokens do not follow its file size.
+const IMAGE_WEIGHT: usize = 2_000 * BYTES_PER_TOKEN as usize;
+const MESSAGE_WEIGHT: usize = 32;
+const PRUNED: &str = "[Old output was removed to save room. Run the tool again if you need it.]";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tool {
+    pub name: &'static str,
+    pub description: String,
+    pub schema: Value,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Image {
+    pub media_type: &'static str,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ToolCall {
+    pub name: String,
+    pub args: Value,
+}
+
+/// What a model answered.
+#[derive(Clone, Debug, Default)]
+pub struct Reply {
+    pub text: String,
+    pub calls: Vec<ToolCall>,
+    /// It stopped at the output limit, or the arguments of a call were not JSON.
+    pub broken: bool,
+}
+
+pub(crate) enum Message {
+    User(String),
+    Image {
+        media_type: &'static str,
+        base64: Arc<str>,
+    },
+    /// `parts` holds signed reasoning, which is valid only for its `author`.
+    Assistant {
+        parts: Vec<ContentPart>,
+        author: Option<Target>,
+    },
+    /// One for each call of the message before, in its order.
+    Results(Vec<String>),
+}
+
+impl Message {
+    fn weight(&self) -> usize {
+        let of_part = |part: &ContentPart| match part {
+            ContentPart::Text(text) | ContentPart::ReasoningContent(text) => text.len(),
+            ContentPart::ToolCall(call) => call.size(),
+            _ => 0,
+        };
+        MESSAGE_WEIGHT
+            + match self {
+                Self::User(text) => text.len(),
+                Self::Image { .. } => IMAGE_WEIGHT,
+                Self::Assistant { parts, .. } => parts.iter().map(of_part).sum(),
+                Self::Results(results) => results.iter().map(String::len).sum(),
+            }
+    }
+
+    fn prunable_weight(&self) -> usize {
+        match self {
+            Self::Image { .. } => IMAGE_WEIGHT - PRUNED.len(),
+            Self::Results(results) => {
+                results.iter().map(|text| text.len().saturating_sub(PRUNED.len())).sum()
+            }
+            _ => 0,
+        }
+    }
+
+    fn prune(&mut self) {
+        match self {
+            Self::Image { .. } => *self = Self::User(PRUNED.into()),
+            Self::Results(results) => {
+                for text in results.iter_mut().filter(|text| text.len() > PRUNED.len()) {
+                    *text = PRUNED.into();
+                }
+            }
+            Self::Assistant { author, .. } => *author = None,
+            Self::User(_) => {}
+        }
+    }
+}
+
+/// Short of [`Transcript::prune`], it only grows at its end, so the provider's cache holds.
+pub struct Transcript {
+    pub(crate) system: String,
+    pub(crate) tools: Vec<Tool>,
+    pub(crate) messages: Vec<Message>,
+    /// Roughly its size in bytes.
+    weight: usize,
+    /// The provider's count of tokens at the last reply, and the weight at that time.
+    measured: (u64, usize),
+}
+
+impl Transcript {
+    pub fn new(system: String, tools: Vec<Tool>) -> Self {
+        let of_tool =
+            |tool: &Tool| MESSAGE_WEIGHT + tool.description.len() + tool.schema.to_string().len();
+        let weight = system.len() + tools.iter().map(of_tool).sum::<usize>();
+        Self { system, tools, messages: Vec::new(), weight, measured: (0, 0) }
+    }
+
+    pub fn tools(&self) -> &[Tool] {
+        &self.tools
+    }
+
+    pub fn say(&mut self, text: impl Into<String>) {
+        self.push(Message::User(text.into()));
+    }
+
+    pub fn show(&mut self, image: &Image) {
+        let base64 = BASE64_STANDARD.encode(&image.bytes).into();
+        self.push(Message::Image { media_type: image.media_type, base64 });
+    }
+
+    /// Answers each call of the last reply, in its order.
+    pub fn answer(&mut self, results: Vec<String>) {
+        self.push(Message::Results(results));
+    }
+
+    /// An estimate, on the high side, of the tokens that the next request will hold.
+    pub fn tokens(&self) -> u64 {
+        let (tokens, weight) = self.measured;
+        tokens + (self.weight - weight) as u64 / BYTES_PER_TOKEN
+    }
+
+    /// Whether pruning would free enough to be worth the loss of the cache.
+    pub fn is_worth_pruning(&self) -> bool {
+        self.messages.iter().map(Message::prunable_weight).sum::<usize>() >= self.weight / 4
+    }
+
+    /// Removes the oldest tool output, aiming to halve the whole. False if there was none.
+    pub fn prune(&mut self) -> bool {
+        let before = self.weight;
+        let newest =
+            self.messages.iter().rposition(|message| matches!(message, Message::Assistant { .. }));
+        let (old, new) = self.messages.split_at_mut(newest.map_or(0, |index| index + 1));
+        let older = old.len().saturating_sub(1);
+        // The newest output has not been read yet, so it goes only when nothing else can.
+        let has_old_output = old.iter().any(|message| message.prunable_weight() > 0);
+        for message in if has_old_output { &mut old[..older] } else { new } {
+            self.weight -= message.prunable_weight();
+            message.prune();
+            if self.weight <= before / 2 {
+                break;
+            }
+        }
+        let (tokens, weight) = self.measured;
+        let kept = weight.min(self.weight);
+        self.measured = (tokens * kept as u64 / weight.max(1) as u64, kept);
+        self.weight < before
+    }
+
+    pub(crate) fn has_replies(&self) -> bool {
+        self.messages.iter().any(|message| matches!(message, Message::Assistant { .. }))
+    }
+
+    /// Adds a reply, after which the provider counted `tokens` in all.
+    pub(crate) fn hear(&mut self, parts: Vec<ContentPart>, author: Target, tokens: Option<u64>) {
+        self.push(Message::Assistant { parts, author: Some(author) });
+        if let Some(tokens) = tokens {
+            self.measured = (tokens, self.weight);
+        }
+    }
+
+    fn push(&mut self, message: Message) {
+        self.weight += message.weight();
+        self.messages.push(message);
+    }
+}
