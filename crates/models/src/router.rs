@@ -123,7 +123,9 @@ impl Router {
         }
         let refuse = |field| move |error: ConfigError| RouteError { field, message: error.0 };
         let route = &routes[&options.role];
-        self.check_route(options.role, route).map_err(refuse("model"))?;
+        if !options.dry_run {
+            self.check_route(options.role, route).map_err(refuse("model"))?;
+        }
         if options.max_cost_usd.is_some() {
             route
                 .iter()

@@ -31,6 +31,8 @@ pub struct SessionOptions {
     pub run_id: String,
     /// The role that the run cannot do without. Its route is checked before anything is spent.
     pub role: Role,
+    /// A dry run calls nothing, so it needs neither a model nor a key.
+    pub dry_run: bool,
     pub requested: Requested,
     /// This and `max_cost_usd` can only lower the operator's limits.
     pub timeout: Option<Duration>,
@@ -45,6 +47,7 @@ impl SessionOptions {
         Self {
             run_id: run_id.into(),
             role,
+            dry_run: false,
             requested: Requested::default(),
             timeout: None,
             max_cost_usd: None,
