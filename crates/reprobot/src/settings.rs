@@ -9,6 +9,8 @@ use anyhow::{Context, anyhow};
 use reprobot_models::{Config, Limits, ModelConfig, ProviderConfig, Router, RoutingConfig};
 use reprobot_rules::redact::hold_secret;
 use reprobot_rules::report::decode;
+use reprobot_runner::{Retention, Runner};
+use reprobot_store::{Location, Store};
 use serde::Deserialize;
 
 /// The variables that hold secrets, besides the providers' keys.
@@ -39,7 +41,9 @@ pub struct Operator {
     models: BTreeMap<String, ModelConfig>,
     routing: RoutingConfig,
     limits: Limits,
+    retention: Retention,
     pub sandbox: reprobot_sandbox::Settings,
+    pub server: reprobot_server::Config,
 }
 
 impl Settings {
@@ -72,6 +76,24 @@ impl Settings {
     /// `model` is the `--model` flag.
     pub fn router(&self, model: Option<&str>) -> anyhow::Result<Router> {
         Ok(Router::new(self.operator()?.model_config(), |name| env::var(name).ok(), model)?)
+    }
+
+    pub async fn store(&self) -> anyhow::Result<Store> {
+        // Reading the operator's file registers the database's password.
+        self.operator()?;
+        let (location, place) = match variable("REPROBOT_DATABASE_URL") {
+            Some(url) => (Location::Postgres(url), "REPROBOT_DATABASE_URL".into()),
+            None => (Location::Folder(self.data_dir()?), self.data_dir()?.display().to_string()),
+        };
+        Store::open(&location).await.with_context(|| format!("cannot keep runs at {place}"))
+    }
+
+    /// `model` is the `--model` flag.
+    pub async fn runner(&self, model: Option<&str>) -> anyhow::Result<Runner> {
+        let (router, retention) = (self.router(model)?, self.operator()?.retention);
+        let runner = Runner { router, store: self.store().await?, retention };
+        runner.forget_old_runs().await?;
+        Ok(runner)
     }
 }
 
@@ -107,6 +129,11 @@ impl Operator {
             env::var("REPROBOT_DATABASE_URL").ok().and_then(|url| url::Url::parse(&url).ok());
         database.iter().filter_map(url::Url::password).for_each(hold_secret);
     }
+}
+
+/// An empty variable counts as unset.
+pub fn variable(name: &str) -> Option<String> {
+    Some(env::var(name).ok()?.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
 fn path_variable(name: &str) -> Option<PathBuf> {

@@ -1,1 +1,76 @@
 //! Carries a run from accepted to its terminal state, on the record.
+
+mod ledger;
+mod retention;
+mod triage;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use reprobot_models::{RouteError, Router, Session, SessionOptions};
+use reprobot_rules::record::{Mode, RunError, RunRecord, State};
+use reprobot_rules::redact::Redacted;
+use reprobot_rules::report::Report;
+use reprobot_store::{self as store, Store};
+pub use retention::Retention;
+pub use triage::{Triage, TriageRequest};
+
+#[derive(Clone)]
+pub struct Runner {
+    pub router: Router,
+    pub store: Store,
+    pub retention: Retention,
+}
+
+pub fn new_run_id() -> String {
+    uuid::Uuid::now_v7().to_string()
+}
+
+impl Runner {
+    /// An accepted run, not yet saved, with as much of `report` as the operator retains.
+    pub fn new_record(&self, run_id: String, mode: Mode, report: &Report) -> RunRecord {
+        let mut record = RunRecord::accepted(run_id, mode, Timestamp::now());
+        record.issue_url = report.url.as_ref().map(Redacted::new);
+        record.repository = report.repository.as_ref().map(Redacted::new);
+        record.issue_number = report.number;
+        record.input.context = self.retention.context(mode, report);
+        record
+    }
+
+    /// A session whose calls count against the daily limit.
+    fn session(&self, options: SessionOptions) -> Result<Session, RouteError> {
+        let ledger = Arc::new(ledger::StoredLedger(self.store.clone()));
+        self.router.session(SessionOptions { ledger: Some(ledger), ..options })
+    }
+
+    /// Ends a run and stores it. If the store is down, that is an error, and this process keeps
+    /// trying, since no other may end a run while its owner lives.
+    pub async fn end(
+        &self,
+        record: &mut RunRecord,
+        ending: Result<(), RunError>,
+    ) -> store::Result<()> {
+        match ending {
+            Ok(()) => record.enter(State::Succeeded, Timestamp::now()),
+            Err(error) => record.fail(error, Timestamp::now()),
+        }
+        let saved = self.store.save(record).await;
+        if let Err(store::Error::Unavailable(_)) = saved {
+            let (store, record) = (self.store.clone(), record.clone());
+            tokio::spawn(async move {
+                while let Err(store::Error::Unavailable(_)) = store.save(&record).await {
+                    tokio::time::sleep(Duration::from_secs(2)).await;
+                }
+            });
+        }
+        saved
+    }
+}
+
+/// Copies what a session has done so far into its run's record.
+fn note_session(record: &mut RunRecord, session: &Session) {
+    record.routing = session.routing();
+    record.accounting = session.accounting();
+    record.model_output = session.last_output();
+}

@@ -1,1 +1,82 @@
-//! The HTTP API, webhooks, workers and dashboard.
+//! `reprobot serve`: the HTTP API, the dashboard, GitHub's webhooks and the workers behind them.
+
+mod api;
+mod body;
+mod config;
+mod dashboard;
+mod metrics;
+mod refusal;
+mod token;
+mod upkeep;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::http::{HeaderValue, header};
+use axum::serve::ListenerExt;
+pub use config::Config;
+use metrics::Metrics;
+use refusal::{Code, Refusal};
+use reprobot_runner::Runner;
+pub use token::Token;
+use tokio::net::TcpListener;
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+use tower_http::set_header::SetResponseHeaderLayer;
+
+pub struct Server {
+    pub runner: Runner,
+    pub config: Config,
+    pub token: Token,
+    /// GitHub's address for people, such as `https://github.com`.
+    pub github_url: String,
+}
+
+/// What every handler shares.
+struct App {
+    runner: Runner,
+    config: Config,
+    token: Token,
+    github_url: String,
+    metrics: Metrics,
+    /// One for each triage request that may be in flight.
+    places: Arc<Semaphore>,
+    /// Work that outlives its request, and that shutdown waits for.
+    tasks: TaskTracker,
+}
+
+type Shared = axum::extract::State<Arc<App>>;
+
+impl Server {
+    /// Serves until `stop`, and then until the requests and triages in flight have ended.
+    pub async fn serve(self, listener: TcpListener, stop: CancellationToken) -> anyhow::Result<()> {
+        let Self { runner, config, token, github_url } = self;
+        let places = Arc::new(Semaphore::new(config.runs_in_flight.get().into()));
+        let (metrics, tasks) = (Metrics::default(), TaskTracker::new());
+        let app = Arc::new(App { runner, config, token, github_url, metrics, places, tasks });
+
+        tokio::spawn(stop.clone().run_until_cancelled_owned(upkeep::run(app.runner.clone())));
+        let listener = listener.tap_io(|socket| _ = socket.set_nodelay(true));
+        axum::serve(listener, routes(&app)).with_graceful_shutdown(stop.cancelled_owned()).await?;
+        app.tasks.close();
+        app.tasks.wait().await;
+        Ok(())
+    }
+}
+
+fn routes(app: &Arc<App>) -> Router {
+    let always =
+        |name, value| SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value));
+    api::routes(app)
+        .merge(dashboard::routes(app))
+        .fallback(async || Refusal::new(Code::NotFound, "there is nothing at this address"))
+        .method_not_allowed_fallback(async || {
+            Refusal::new(Code::MethodNotAllowed, "this address does not take that method")
+        })
+        .layer((
+            always(header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+            always(header::CACHE_CONTROL, "no-store"),
+        ))
+        .with_state(app.clone())
+}

@@ -11,8 +11,9 @@ use crate::{Result, Store};
 
 #[derive(Clone, Debug)]
 pub struct Reservation {
-    pub(crate) day: String,
-    pub(crate) amount: i64,
+    pub day: String,
+    /// In billionths of a dollar.
+    pub amount: i64,
 }
 
 impl Store {

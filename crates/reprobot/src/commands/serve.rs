@@ -1,14 +1,81 @@
 //! `reprobot serve`
 
+use std::io::Write;
 use std::process::ExitCode;
 
-use crate::settings::Settings;
+use anyhow::Context;
+use reprobot_rules::redact::Redacted;
+use reprobot_rules::stage::Role;
+use reprobot_server::{Server, Token};
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+use crate::settings::{Settings, variable};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The address to listen on; port 0 picks a free one
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8484")]
+    listen: String,
+}
 
 impl Args {
-    pub async fn run(self, _settings: &Settings) -> anyhow::Result<ExitCode> {
-        anyhow::bail!("`serve` is not built yet")
+    pub async fn run(self, settings: &Settings) -> anyhow::Result<ExitCode> {
+        tracing_subscriber::fmt().with_target(false).with_writer(|| Log).init();
+        let token_file = settings.data_dir()?.join("api-token");
+        let (token, token_source) = match variable("REPROBOT_API_TOKEN") {
+            Some(secret) => (Token::new(&secret)?, "REPROBOT_API_TOKEN".into()),
+            None => (Token::kept_in(&token_file)?, token_file.display().to_string()),
+        };
+        let config = settings.operator()?.server.clone();
+        let runner = settings.runner(None).await?;
+        if let Err(error) = runner.router.check(&[Role::Triage]) {
+            tracing::warn!("triage can only be run dry: {error}");
+        }
+        let github_url = variable("GITHUB_SERVER_URL").unwrap_or("https://github.com".into());
+        let github_url = github_url.trim_end_matches('/').to_owned();
+
+        let listener = TcpListener::bind(&self.listen).await.with_context(|| {
+            format!("cannot listen on {}; choose another HOST:PORT with --listen", self.listen)
+        })?;
+        let stop = stop_on_signal()?;
+        eprintln!("Listening on http://{}", listener.local_addr()?);
+        eprintln!("The token for the API and the dashboard is in {token_source}");
+        Server { runner, config, token, github_url }.serve(listener, stop).await?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// The first signal lets work in flight end. The second does not wait.
+fn stop_on_signal() -> std::io::Result<CancellationToken> {
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    let stop = CancellationToken::new();
+    let stopped = stop.clone();
+    tokio::spawn(async move {
+        loop {
+            tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+            if stop.is_cancelled() {
+                std::process::exit(1);
+            }
+            tracing::info!("stopping once the requests in flight have been answered");
+            stop.cancel();
+        }
+    });
+    Ok(stopped)
+}
+
+/// Standard error, redacted. The subscriber writes each entry whole, so no secret is split.
+struct Log;
+
+impl Write for Log {
+    fn write(&mut self, entry: &[u8]) -> std::io::Result<usize> {
+        let redacted = Redacted::new(String::from_utf8_lossy(entry));
+        std::io::stderr().write_all(redacted.as_bytes()).map(|()| entry.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
     }
 }

@@ -1,0 +1,99 @@
+//! A recorded triage: checked, then accepted, then run.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use reprobot_models::{RouteError, Session, SessionOptions};
+use reprobot_rules::event::Events;
+use reprobot_rules::record::{ErrorCode, Mode, Requested, RunError, RunRecord, RunResult, State};
+use reprobot_rules::report::Report;
+use reprobot_rules::stage::Role;
+use reprobot_store::{self as store, IdempotencyKey, KeyUse};
+use reprobot_triage::Prompt;
+
+use crate::{Runner, new_run_id, note_session};
+
+pub struct TriageRequest {
+    pub report: Report,
+    /// Record the prompt and the route, and call nothing.
+    pub dry_run: bool,
+    pub requested: Requested,
+    /// This and `max_cost_usd` can only lower the operator's limits.
+    pub timeout: Option<Duration>,
+    pub max_cost_usd: Option<f64>,
+}
+
+impl TriageRequest {
+    pub fn new(report: Report) -> Self {
+        let requested = Requested::default();
+        Self { report, dry_run: false, requested, timeout: None, max_cost_usd: None }
+    }
+}
+
+/// A triage whose request is valid. Nothing is stored or spent yet.
+pub struct Triage {
+    runner: Runner,
+    record: RunRecord,
+    session: Session,
+    prompt: Prompt,
+}
+
+impl Runner {
+    /// A run that fails is a record too. The errors are a bad request, and a store that is down.
+    pub async fn triage(&self, request: TriageRequest) -> anyhow::Result<RunRecord> {
+        let triage = self.prepare_triage(request)?;
+        triage.accept(None).await?;
+        Ok(triage.run().await?)
+    }
+
+    pub fn prepare_triage(&self, request: TriageRequest) -> Result<Triage, RouteError> {
+        let TriageRequest { report, dry_run, requested, timeout, max_cost_usd } = request;
+        let (run_id, store) = (new_run_id(), self.store.clone());
+        let session = self.session(SessionOptions {
+            requested,
+            timeout,
+            max_cost_usd,
+            events: Events::new(move |event| store.tally(&event)),
+            ..SessionOptions::new(&run_id, Role::Triage)
+        })?;
+        let prompt = reprobot_triage::prompt(&report, &session);
+
+        let mut record = self.new_record(run_id, Mode::RecordedTriage, &report);
+        record.dry_run = dry_run;
+        record.routing = session.routing();
+        self.retention.note_prompt(&mut record.input, &prompt.text, prompt.shortened);
+        // Nothing waits between the two states, so one write stores both.
+        record.enter(State::Running, Timestamp::now());
+        Ok(Triage { runner: self.clone(), record, session, prompt })
+    }
+}
+
+impl Triage {
+    pub fn record(&self) -> &RunRecord {
+        &self.record
+    }
+
+    /// Stores the run, unless `key` has been used before.
+    pub async fn accept(&self, key: Option<IdempotencyKey>) -> store::Result<Option<KeyUse>> {
+        self.runner.store.save_once(&self.record, key).await
+    }
+
+    /// Carries out an accepted run, and returns its record once that is durable.
+    pub async fn run(self) -> store::Result<RunRecord> {
+        let Self { runner, mut record, session, prompt } = self;
+        if record.dry_run {
+            record.routing.resolved = session.first_choice(Role::Triage);
+            record.accounting = session.accounting();
+            return runner.end(&mut record, Ok(())).await.map(|()| record);
+        }
+        let answer = tokio::select! {
+            answer = reprobot_triage::run(&session, &prompt) => answer,
+            () = runner.store.cancelled(&record.run_id) => {
+                Err(RunError::new(ErrorCode::Cancelled, "the run was cancelled"))
+            }
+        };
+        note_session(&mut record, &session);
+        let ending = answer.map(|result| record.result = Some(RunResult::Triage(Box::new(result))));
+        runner.end(&mut record, ending).await.map(|()| record)
+    }
+}

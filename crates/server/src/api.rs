@@ -1,0 +1,132 @@
+//! The JSON API.
+
+mod openapi;
+mod query;
+mod request;
+mod triage;
+
+use std::sync::Arc;
+
+use axum::extract::{FromRequestParts, Path, Request, State};
+use axum::http::request::Parts;
+use axum::http::{StatusCode, Uri, header};
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+pub use query::RunsQuery;
+use reprobot_rules::record::{Mode, RunRecord};
+use reprobot_rules::stage::Role;
+use reprobot_store::Store;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use crate::metrics::Gauge;
+use crate::refusal::{Code, Refusal};
+use crate::{App, Shared};
+
+const RUNS: &str = "/api/issue-agent/runs";
+const RUN: &str = "/api/issue-agent/runs/{runId}";
+const CANCEL: &str = "/api/issue-agent/runs/{runId}/cancel";
+
+pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
+    Router::new()
+        .route(RUNS, get(list).post(triage::create))
+        .route(RUN, get(show))
+        .route(CANCEL, post(cancel))
+        .route("/openapi.json", get(async || Json(openapi::document())))
+        .route("/metrics", get(metrics))
+        .route_layer(middleware::from_fn_with_state(app.clone(), require_token))
+        .route("/healthz", get(health))
+}
+
+async fn require_token(State(app): Shared, request: Request, next: Next) -> Response {
+    if app.token.is_borne_by(request.headers()) {
+        return next.run(request).await;
+    }
+    let message = "send the server's token in the header `Authorization: Bearer TOKEN`";
+    Refusal::new(Code::Unauthorized, message).into_response()
+}
+
+/// The run that the path names.
+pub struct Run(pub RunRecord);
+
+impl FromRequestParts<Arc<App>> for Run {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Refusal> {
+        let path = Path::<String>::from_request_parts(parts, app).await;
+        let Path(run_id) = path.map_err(|_| Refusal::no_such_run())?;
+        Ok(Self(find(&app.runner.store, &run_id).await?))
+    }
+}
+
+async fn find(store: &Store, run_id: &str) -> Result<RunRecord, Refusal> {
+    store.get(run_id).await?.ok_or_else(Refusal::no_such_run)
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct RunList {
+    ok: bool,
+    /// Whether a model is configured for triage. Without one, only dry runs are taken.
+    enabled: bool,
+    /// The modes that a request may name.
+    supported_modes: [Mode; 1],
+    /// Newest first.
+    #[schemars(with = "Vec<RunRecord>")]
+    runs: Vec<Box<RawValue>>,
+    /// Send it as `cursor` for the next page. Null on the last one.
+    next_cursor: Option<String>,
+}
+
+async fn list(State(app): Shared, uri: Uri) -> Result<Json<RunList>, Refusal> {
+    let query = RunsQuery::parse(uri.query().unwrap_or_default())?;
+    let page = app.runner.store.list(&query.filter()?, query.limit()?).await?;
+    Ok(Json(RunList {
+        ok: true,
+        enabled: app.runner.router.has_model(Role::Triage),
+        supported_modes: [Mode::RecordedTriage],
+        runs: page.runs,
+        next_cursor: page.next.map(|cursor| cursor.to_string()),
+    }))
+}
+
+async fn show(Run(record): Run) -> Json<RunRecord> {
+    Json(record)
+}
+
+async fn cancel(State(app): Shared, Run(record): Run) -> Result<Response, Refusal> {
+    if app.runner.store.cancel(&record.run_id).await? {
+        Ok((StatusCode::ACCEPTED, Json(record)).into_response())
+    } else {
+        Err(Refusal::new(Code::Conflict, "the run has already ended"))
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Health {
+    ok: bool,
+}
+
+async fn health(State(app): Shared) -> Result<Json<Health>, Refusal> {
+    app.runner.store.ping().await?;
+    Ok(Json(Health { ok: true }))
+}
+
+async fn metrics(State(app): Shared) -> Response {
+    let store = &app.runner.store;
+    let in_flight = usize::from(app.config.runs_in_flight.get()) - app.places.available_permits();
+    let mut gauges = vec![Gauge {
+        name: "triages_in_flight",
+        help: "Triage requests that this process holds.",
+        value: in_flight as f64,
+    }];
+    // The rest of the metrics matter most when the store is down.
+    if let Ok(value) = store.committed_today_usd().await {
+        gauges.push(Gauge { name: "today_usd", help: "Spent or reserved today.", value });
+    }
+    let kind = [(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")];
+    (kind, app.metrics.render(&gauges)).into_response()
+}

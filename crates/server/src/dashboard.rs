@@ -1,0 +1,106 @@
+//! The dashboard: pages rendered here, with no script and nothing from another host.
+
+mod filters;
+mod lists;
+mod run;
+mod sign_in;
+
+use std::sync::{Arc, LazyLock};
+
+use axum::http::{HeaderValue, header};
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Router, middleware};
+use minijinja::{Environment, UndefinedBehavior, Value, context};
+use tower_http::set_header::SetResponseHeaderLayer;
+
+use crate::App;
+use crate::refusal::{Code, Refusal};
+
+/// Should a stranger's text ever escape into a page, it still could not run or load anything.
+const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; \
+                      base-uri 'none'; frame-ancestors 'none'";
+
+macro_rules! templates {
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("../templates/", $name)))),*] };
+}
+
+static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
+    let mut environment = Environment::new();
+    // A run's result has one of two shapes, or none yet.
+    environment.set_undefined_behavior(UndefinedBehavior::Chainable);
+    filters::add_to(&mut environment);
+    let all = templates![
+        "activity.html",
+        "board.html",
+        "findings.html",
+        "layout.html",
+        "parts.html",
+        "problem.html",
+        "run.html",
+        "runs.html",
+        "sign-in.html",
+        "spend.html"
+    ];
+    for (name, source) in all {
+        environment.add_template(name, source).expect("built-in templates are valid");
+    }
+    environment
+});
+
+pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
+    let asset = |kind: &'static str, content: &'static str| {
+        get(async move || {
+            ([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "max-age=600")], content)
+        })
+    };
+    Router::new()
+        .route("/", get(lists::board))
+        .route("/runs", get(lists::runs))
+        .route("/runs/{runId}", get(run::page))
+        .route("/runs/{runId}/cancel", post(run::cancel))
+        .route("/runs/{runId}/files/{*name}", get(run::file))
+        .route("/spend", get(lists::spend))
+        .route_layer(middleware::from_fn_with_state(app.clone(), sign_in::require))
+        .route("/sign-in", post(sign_in::submit))
+        .route("/sign-out", post(sign_in::sign_out))
+        .route(
+            "/assets/style.css",
+            asset("text/css; charset=utf-8", include_str!("../assets/style.css")),
+        )
+        .route("/assets/logo.svg", asset("image/svg+xml", include_str!("../assets/logo.svg")))
+        .layer(SetResponseHeaderLayer::overriding(
+            header::CONTENT_SECURITY_POLICY,
+            HeaderValue::from_static(POLICY),
+        ))
+}
+
+/// Templates named `.html` escape every value.
+fn render(template: &str, context: Value) -> Response {
+    match TEMPLATES.get_template(template).and_then(|template| template.render(context)) {
+        Ok(html) => Html(html).into_response(),
+        Err(error) => {
+            tracing::error!("could not render a page: {error}");
+            Refusal::new(Code::Internal, "this page could not be drawn").into_response()
+        }
+    }
+}
+
+type Page = Result<Response, Problem>;
+
+/// A refusal, shown as a page.
+struct Problem(Refusal);
+
+impl<E: Into<Refusal>> From<E> for Problem {
+    fn from(error: E) -> Self {
+        Self(error.into())
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        let (status, message) = (self.0.status(), filters::capitalized(&self.0.error.message));
+        let page = render("problem.html", context!(title => status.canonical_reason(), message));
+        (status, page).into_response()
+    }
+}
