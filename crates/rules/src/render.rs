@@ -3,13 +3,19 @@
 //! What the program saw is stated. What a model said is quoted, and passes through [`text`].
 
 mod analysis;
+mod comments;
 mod evidence;
+mod pull_request;
 #[cfg(test)]
 mod tests;
 pub mod text;
+mod try_fix;
 mod verdict;
 
+pub use self::comments::{Audience, Delivery, Pushed, RunReport, labels, proof_in};
+pub use self::pull_request::{PullRequest, TemplateError, commit_message};
 use self::text::{code, is_commit_id, line, url_path};
+pub use self::try_fix::Candidate;
 pub use self::verdict::{headline, is_supported};
 use crate::findings::{Attachments, Findings};
 use crate::record::RunRecord;
@@ -25,6 +31,7 @@ pub fn report(record: &RunRecord, attachments: &Attachments) -> String {
     if let Some(findings) = record.findings() {
         let page = Page { findings, attachments, links: &Links::default() };
         blocks.extend(page.body());
+        blocks.extend(page.patches());
         blocks.extend(page.how_to_use_the_bundle());
     }
     blocks.push(footer(record, None));

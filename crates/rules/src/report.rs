@@ -6,11 +6,11 @@ mod json;
 #[cfg(test)]
 mod tests;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub use self::issue_ref::IssueRef;
 use crate::record::{Context, ContextComment};
-use crate::redact::Redacted;
+use crate::redact::{Redacted, mask_secrets};
 
 const MEGABYTE: usize = 1_000_000;
 /// A reader needs only one byte more than its limit to get the refusal.
@@ -88,6 +88,22 @@ impl Report {
     /// Reads the JSON of `gh`, the REST API or a webhook, or `{title, body, comments}`.
     pub fn from_json(value: Value) -> Result<Self, ReportError> {
         json::report(value)?.unless_empty()
+    }
+
+    /// The JSON of a fixture, which reads back as this report with its secrets masked.
+    pub fn to_json(&self) -> Value {
+        let comments = self.comments.iter().map(|Comment { author, body, is_bot }| {
+            json!({"author": author, "isBot": is_bot, "body": mask_secrets(body)})
+        });
+        json!({
+            "number": self.number,
+            "url": self.url,
+            "repository": {"full_name": self.repository},
+            "title": mask_secrets(&self.title),
+            "author": self.author,
+            "body": mask_secrets(&self.body),
+            "comments": Value::from_iter(comments),
+        })
     }
 
     pub fn context(&self) -> Context {

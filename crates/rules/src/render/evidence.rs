@@ -120,22 +120,27 @@ impl Page<'_> {
     }
 
     pub(super) fn details(&self) -> Vec<String> {
+        let proof = self.findings.proof.as_ref();
+        let method = proof.map(|proof| folded("How this was checked", &self.method(proof)));
+        let refusals = self.findings.refusals.iter();
+        let refusals =
+            refusals.map(|refusal| format!("- {}: {}", refusal.stage, line(&refusal.why)));
+        let refusals = Some(listed(refusals, "\n")).filter(|list| !list.is_empty());
+        method
+            .into_iter()
+            .chain(refusals.map(|list| folded("Claims that did not hold up", &list)))
+            .collect()
+    }
+
+    pub(super) fn patches(&self) -> Vec<String> {
         let patch = |summary, name| {
             let patch = String::from_utf8_lossy(self.attachments.get(name)?);
             (!patch.trim().is_empty()).then(|| folded(summary, &block("diff", &patch)))
         };
         let proof = self.findings.proof.as_ref();
-        let refusals = self.findings.refusals.iter();
-        let refusals =
-            refusals.map(|refusal| format!("- {}: {}", refusal.stage, line(&refusal.why)));
-        let refusals = Some(listed(refusals, "\n")).filter(|list| !list.is_empty());
-        let details = [
-            self.fix_proof().and_then(|_| patch("The fix, as a patch", FIX_PATCH)),
-            proof.and_then(|_| patch("The reproduction, as a patch", REPRO_PATCH)),
-            proof.map(|proof| folded("How this was checked", &self.method(proof))),
-            refusals.map(|list| folded("Claims that did not hold up", &list)),
-        ];
-        details.into_iter().flatten().collect()
+        let reproduction = proof.and_then(|_| patch("The reproduction, as a patch", REPRO_PATCH));
+        let fix = self.fix_proof().and_then(|_| patch("The fix, as a patch", FIX_PATCH));
+        reproduction.into_iter().chain(fix).collect()
     }
 
     pub(super) fn how_to_use_the_bundle(&self) -> Option<String> {

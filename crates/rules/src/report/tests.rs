@@ -36,6 +36,7 @@ fn every_shape_of_an_issue_reads_alike() {
         "comments": [{"author": {"login": "sam"}, "body": "Me too"}],
     });
     let shapes = [
+        issue_7().to_json(),
         json!([gh]),
         json!({"issue": gh}),
         json!({"total_count": 1, "items": [gh]}),
