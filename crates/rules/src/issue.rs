@@ -73,6 +73,19 @@ impl Issue {
         self.posts.iter().rfind(|post| matches!(post.marker, Some(Marker::Report { .. })))
     }
 
+    /// The comment that ended the run with this key, and the state that it led to.
+    pub fn report_of(&self, key: &str) -> Option<(&Post, State)> {
+        self.posts.iter().rev().find_map(|post| match &post.marker {
+            Some(Marker::Report { run, state, .. }) if run == key => Some((post, *state)),
+            _ => None,
+        })
+    }
+
+    pub fn answer_to(&self, comment: u64) -> Option<&Marker> {
+        let mut markers = self.posts.iter().filter_map(|post| post.marker.as_ref());
+        markers.find(|marker| matches!(marker, Marker::Answer { to, .. } if *to == comment))
+    }
+
     /// The fix that awaits an answer, and the comment that offered it.
     pub fn offer(&self) -> Option<(&Offer, &Post)> {
         let post = self.last_report()?;
@@ -143,6 +156,8 @@ pub enum Effect {
     },
     Investigate(Work),
     DeleteBranches,
+    /// Deletes old artifact branches, and fails runs that are stuck.
+    Sweep,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -12,7 +12,7 @@ pub mod text;
 mod try_fix;
 mod verdict;
 
-pub use self::comments::{Audience, Delivery, Pushed, RunReport, labels, proof_in};
+pub use self::comments::{Audience, Delivery, Pushed, RunReport, labels, proof_in, rejection_note};
 pub use self::pull_request::{PullRequest, TemplateError, commit_message};
 use self::text::{code, is_commit_id, line, url_path};
 pub use self::try_fix::Candidate;

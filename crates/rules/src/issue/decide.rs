@@ -14,7 +14,7 @@ pub const MAX_RETRIES: u32 = 3;
 pub fn decide(issue: &Issue, event: &Event, facts: &Facts) -> Result<Decision, Need> {
     let case = Case { issue, facts };
     match event {
-        Event::Daily => rest("the sweep looks at the whole repository"),
+        Event::Daily => act([Effect::Sweep]),
         Event::Closed { .. } if issue.is_open => rest("the issue has been reopened"),
         Event::Closed { .. } if issue.state() == Some(State::Reproducing) => {
             act([Effect::Label(None), Effect::DeleteBranches])

@@ -92,6 +92,7 @@ impl Thread {
                 Effect::RemoveTrigger => "untrigger".into(),
                 Effect::OpenPullRequest { .. } => "PR".into(),
                 Effect::DeleteBranches => "delete".into(),
+                Effect::Sweep => "sweep".into(),
             }));
         }
         story.join(" ")
@@ -140,7 +141,7 @@ fn a_trigger_that_is_repeated_late_or_anyone_elses_starts_nothing() {
     in_every_state(|_| "", |thread| with_trigger(thread).on(&labelled("rita"), false));
     in_every_state(|_| "", |thread| with_trigger(thread).on(&labelled("mia"), true));
     in_every_state(|_| "", |thread| closed(with_trigger(thread)).on(&labelled("mia"), false));
-    in_every_state(|_| "", |thread| with_trigger(thread).on(&Event::Daily, false));
+    in_every_state(|_| "sweep", |thread| with_trigger(thread).on(&Event::Daily, false));
 }
 
 #[test]

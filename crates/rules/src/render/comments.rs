@@ -30,6 +30,7 @@ pub enum Delivery {
 
 pub struct Pushed {
     pub commit: String,
+    pub title: String,
     pub try_fix: String,
     /// False if the address in `try_fix_ready` never answered.
     pub is_ready: bool,
@@ -212,6 +213,14 @@ impl Audience<'_> {
             login => line(login),
         }
     }
+}
+
+/// Ends the thread that a retry investigates.
+pub fn rejection_note(commit: &str) -> String {
+    format!(
+        "The fix offered above (commit {commit}) was rejected in the comments since. It is not in \
+         this checkout. The next reproduction and fix have to cover what those comments describe."
+    )
 }
 
 fn run_again() -> String {

@@ -1,0 +1,181 @@
+//! The endpoints that the bot uses, and as much of their answers as it reads.
+
+use jiff::Timestamp;
+use reprobot_rules::render;
+use reqwest::{Method, StatusCode};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+use url::form_urlencoded::byte_serialize;
+
+use crate::http::{Account, Http, Result, unless};
+
+#[derive(Deserialize)]
+pub struct IssueData {
+    pub number: u64,
+    pub state: String,
+    pub user: Option<Account>,
+    pub labels: Vec<Label>,
+    pub updated_at: Option<Timestamp>,
+    pub pull_request: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+pub struct Label {
+    pub name: String,
+}
+
+#[derive(Deserialize)]
+pub struct CommentData {
+    pub id: u64,
+    pub user: Option<Account>,
+    pub body: Option<String>,
+    #[serde(default)]
+    pub created_at: Timestamp,
+}
+
+#[derive(Deserialize)]
+pub struct Labelling {
+    event: String,
+    label: Option<Label>,
+    pub actor: Option<Account>,
+    pub created_at: Timestamp,
+}
+
+#[derive(Deserialize)]
+struct Pull {
+    number: u64,
+    head: Head,
+}
+
+#[derive(Deserialize)]
+struct Head {
+    r#ref: String,
+}
+
+/// GitHub's name for a deleted account stands in for none.
+pub fn login(account: Option<Account>) -> String {
+    account.map_or_else(|| "ghost".into(), |account| account.login)
+}
+
+impl Http {
+    pub async fn default_branch(&self) -> Result<String> {
+        #[derive(Deserialize)]
+        struct About {
+            default_branch: String,
+        }
+        Ok(self.get::<About>("").await?.default_branch)
+    }
+
+    /// `None` if it was deleted, or is a pull request.
+    pub async fn issue(&self, number: u64) -> Result<Option<IssueData>> {
+        let issue: Option<IssueData> =
+            unless(StatusCode::GONE, self.get(&format!("/issues/{number}")).await)?;
+        Ok(issue.filter(|issue| issue.pull_request.is_none()))
+    }
+
+    /// `state` is `open` or `all`.
+    pub async fn issues_labelled(&self, label: &str, state: &str) -> Result<Vec<IssueData>> {
+        let mut issues: Vec<IssueData> =
+            self.pages(&format!("/issues?labels={}&state={state}", escaped(label))).await?;
+        issues.retain(|issue| issue.pull_request.is_none());
+        Ok(issues)
+    }
+
+    pub async fn comments(&self, issue: u64) -> Result<Vec<CommentData>> {
+        let mut comments: Vec<CommentData> =
+            self.pages(&format!("/issues/{issue}/comments")).await?;
+        comments.sort_by_key(|comment| comment.id);
+        Ok(comments)
+    }
+
+    /// Posts `body`, unless a failed try turns out to have posted it after the comment `after`.
+    pub async fn comment(&self, issue: u64, body: &str, after: u64) -> Result<CommentData> {
+        let posted = || async {
+            let is_it = |comment: &CommentData| {
+                comment.id > after
+                    && comment.body.as_deref().is_some_and(|text| text.trim() == body.trim())
+            };
+            Ok(self.comments(issue).await?.into_iter().rfind(is_it))
+        };
+        self.create(&format!("/issues/{issue}/comments"), &json!({"body": body}), posted).await
+    }
+
+    /// When `label` was last put on the issue, and by whom.
+    pub async fn labelling(&self, issue: u64, label: &str) -> Result<Option<Labelling>> {
+        let events =
+            unless(StatusCode::NOT_FOUND, self.pages(&format!("/issues/{issue}/events")).await)?;
+        let events = events.into_iter().flatten().filter(|event: &Labelling| {
+            event.event == "labeled"
+                && event.label.as_ref().is_some_and(|it| it.name.eq_ignore_ascii_case(label))
+        });
+        Ok(events.max_by_key(|event| event.created_at))
+    }
+
+    pub async fn add_label(&self, issue: u64, label: &str) -> Result<()> {
+        let body = json!({"labels": [label]});
+        self.call::<IgnoredAny>(Method::POST, &format!("/issues/{issue}/labels"), Some(&body))
+            .await
+            .map(drop)
+    }
+
+    pub async fn remove_label(&self, issue: u64, label: &str) -> Result<()> {
+        let path = format!("/issues/{issue}/labels/{}", escaped(label));
+        unless(StatusCode::NOT_FOUND, self.call::<IgnoredAny>(Method::DELETE, &path, None).await)
+            .map(drop)
+    }
+
+    /// Creates the labels that are missing, and leaves the others as their owners made them.
+    pub async fn create_labels(&self) -> Result<()> {
+        let existing: Vec<Label> = self.pages("/labels").await?;
+        for [name, color, description] in render::labels() {
+            if !existing.iter().any(|label| label.name.eq_ignore_ascii_case(name)) {
+                let body = json!({"name": name, "color": color, "description": description});
+                let created = self.call::<IgnoredAny>(Method::POST, "/labels", Some(&body)).await;
+                // Another run got there first.
+                unless(StatusCode::UNPROCESSABLE_ENTITY, created)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Triage or above. `permission` calls that role `read`, and `role_name` may be a custom one.
+    pub async fn is_maintainer(&self, user: &str) -> Result<bool> {
+        let path = format!("/collaborators/{}/permission", escaped(user));
+        let access: Value =
+            unless(StatusCode::NOT_FOUND, self.get(&path).await)?.unwrap_or_default();
+        let is_role =
+            |role: &Value| matches!(role.as_str(), Some("triage" | "write" | "maintain" | "admin"));
+        Ok(is_role(&access["role_name"])
+            || is_role(&access["permission"])
+            || access["user"]["permissions"]["triage"] == true)
+    }
+
+    /// The number of the open pull request from `branch` of the repository itself.
+    pub async fn open_pull_request(&self, branch: &str) -> Result<Option<u64>> {
+        Ok(self.pull_from(branch).await?.map(|pull| pull.number))
+    }
+
+    pub async fn create_pull_request(
+        &self,
+        branch: &str,
+        title: &str,
+        body: &str,
+        draft: bool,
+    ) -> Result<u64> {
+        let base = self.default_branch().await?;
+        let pull =
+            json!({"head": branch, "base": base, "title": title, "body": body, "draft": draft});
+        Ok(self.create("/pulls", &pull, || self.pull_from(branch)).await?.number)
+    }
+
+    async fn pull_from(&self, branch: &str) -> Result<Option<Pull>> {
+        let head = escaped(&format!("{}:{branch}", self.owner()));
+        let pulls: Vec<Pull> = self.pages(&format!("/pulls?state=open&head={head}")).await?;
+        Ok(pulls.into_iter().find(|pull| pull.head.r#ref == branch))
+    }
+}
+
+fn escaped(text: &str) -> String {
+    byte_serialize(text.as_bytes()).collect()
+}

@@ -1,0 +1,143 @@
+//! Issues as they stand on GitHub, for the command line.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, bail, ensure};
+use reprobot_rules::report::{IssueRef, Report};
+use reqwest::StatusCode;
+use serde_json::{Value, json};
+use url::Url;
+
+use crate::credentials::{Credentials, Kind};
+use crate::git::Git;
+use crate::http::{Http, unless};
+use crate::site::{GITHUB_COM, Site};
+use crate::variable;
+
+/// Someone is waiting.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// Fetches an issue with all its comments, with `GITHUB_TOKEN` or `GH_TOKEN` if one is set.
+pub async fn fetch_report(issue: &IssueRef) -> anyhow::Result<Report> {
+    let repository = Repository { server: issue.server.clone(), name: issue.repository.clone() };
+    repository.http(Credentials::reader())?.report(&issue.repository, issue.number).await
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Repository {
+    server: String,
+    /// `owner/name`
+    pub name: String,
+}
+
+impl Repository {
+    /// `GITHUB_REPOSITORY`, else the `origin` remote of the checkout.
+    pub async fn of(checkout: &Path) -> anyhow::Result<Self> {
+        if let Some(name) = variable("GITHUB_REPOSITORY") {
+            ensure!(
+                IssueRef::is_repository(&name),
+                "GITHUB_REPOSITORY is {name:?}; it must be OWNER/NAME"
+            );
+            return Ok(Self { server: Site::from_env().server, name });
+        }
+        let origin = Git::at(checkout).run(&["config", "remote.origin.url"]).await.ok();
+        origin.as_deref().and_then(Self::parse).context(
+            "the repository has no `origin` remote on GitHub; add one, or set GITHUB_REPOSITORY=OWNER/NAME",
+        )
+    }
+
+    pub fn issue(self, number: u64) -> IssueRef {
+        IssueRef { server: self.server, repository: self.name, number }
+    }
+
+    /// Creates the bot's labels with the user's own token. False if they have set none.
+    pub async fn create_labels(&self) -> anyhow::Result<bool> {
+        let token =
+            ["REPROBOT_WRITE_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"].into_iter().find_map(variable);
+        let Some(token) = token.filter(|_| self.configured_site().is_some()) else {
+            return Ok(false);
+        };
+        self.http(Credentials::token(&token, None))?.create_labels().await?;
+        Ok(true)
+    }
+
+    /// Reads `https://host/owner/name.git`, `ssh://git@host/owner/name` or `git@host:owner/name`.
+    fn parse(remote: &str) -> Option<Self> {
+        let url = match remote.split_once(':')? {
+            (host, path) if !path.starts_with("//") => format!("ssh://{host}/{path}"),
+            _ => remote.to_owned(),
+        };
+        let url = Url::parse(&url).ok()?;
+        let server = match (url.scheme(), url.host_str()?) {
+            ("https" | "http", _) => url.origin().ascii_serialization(),
+            // An alias from the user's SSH config, such as `github.com-work`.
+            (_, host)
+                if host == "ssh.github.com"
+                    || host.starts_with("github.com-")
+                    || !host.contains('.') =>
+            {
+                GITHUB_COM.into()
+            }
+            (_, host) => format!("https://{host}"),
+        };
+        let path = url.path().trim_matches('/');
+        let name = path.strip_suffix(".git").unwrap_or(path).to_owned();
+        IssueRef::is_repository(&name).then_some(Self { server, name })
+    }
+
+    /// The user's tokens are for the site that they configured. No other host may see them.
+    fn configured_site(&self) -> Option<Site> {
+        let site = Site::from_env();
+        let server = if site.server.starts_with("http") { &site.server } else { GITHUB_COM };
+        let serves_api = format!("{}/", site.api).starts_with(&format!("{}/", self.server));
+        (self.server == site.server || self.server == server || serves_api).then_some(site)
+    }
+
+    fn http(&self, credentials: Credentials) -> anyhow::Result<Http> {
+        let (site, credentials) = match self.configured_site() {
+            Some(site) => (site, credentials),
+            None => (Site::new(&self.server, None), Credentials(Kind::Anonymous)),
+        };
+        Ok(Http::new(&site.api, &self.name, credentials, PATIENCE)?)
+    }
+}
+
+impl Http {
+    pub(crate) async fn report(&self, repository: &str, number: u64) -> anyhow::Result<Report> {
+        let path = format!("/issues/{number}");
+        let Some(issue): Option<Value> = unless(StatusCode::NOT_FOUND, self.get(&path).await)?
+        else {
+            bail!(
+                "GitHub shows no issue {number} in {repository}; for a private repository set \
+                 GITHUB_TOKEN, and for an Enterprise server GITHUB_SERVER_URL too"
+            );
+        };
+        let comments: Vec<Value> = self.pages(&format!("{path}/comments")).await?;
+        let report = Report::from_json(json!({"issue": issue, "comments": comments}))?;
+        Ok(Report { repository: Some(repository.into()), number: Some(number), ..report })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_remote_is_read_in_each_of_its_forms() {
+        let remotes = [
+            ("https://user:secret@github.com/acme/cart.git/", GITHUB_COM),
+            ("git@github.com:acme/cart.git", GITHUB_COM),
+            ("work:acme/cart", GITHUB_COM),
+            ("ssh://git@ssh.github.com:443/acme/cart", GITHUB_COM),
+            ("git@git.example.test:acme/cart.git", "https://git.example.test"),
+        ];
+        for (remote, server) in remotes {
+            let expected = Repository { server: server.into(), name: "acme/cart".into() };
+            assert_eq!(Repository::parse(remote), Some(expected), "{remote}");
+        }
+        for remote in ["../cart", "file:///acme/cart.git", "https://example.test/a/b/c"] {
+            assert_eq!(Repository::parse(remote), None, "{remote}");
+        }
+    }
+}

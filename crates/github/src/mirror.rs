@@ -1,0 +1,81 @@
+//! A clean, bare clone, which is all that the bot ever commits in or pushes from.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use tempfile::TempDir;
+
+use crate::git::{BOT_NAME, Git};
+
+/// The default branch, as fetched.
+pub const TRUNK: &str = "refs/trunk";
+const BOT_BRANCHES: &str = "refs/heads/bot/*";
+
+pub struct Mirror {
+    pub git: Git,
+    _dir: TempDir,
+}
+
+impl Mirror {
+    /// Fetches nothing yet.
+    pub async fn new(remote: &str, token: &str) -> Result<Self> {
+        let dir = TempDir::new()?;
+        let git = Git::at(dir.path()).signed_in(remote, token);
+        git.run(&["init", "--quiet", "--bare", "--template="]).await?;
+        let git = git.with("GIT_DIR", ".");
+        git.run(&["remote", "add", "origin", remote]).await?;
+        Ok(Self { git, _dir: dir })
+    }
+
+    /// Fetches the last commit of the default branch. Files come when they are read.
+    pub async fn fetch_tip(&self, default_branch: &str) -> Result<()> {
+        self.fetch(default_branch, "--depth=1").await
+    }
+
+    /// Fetches the history of the default branch and of the bot's branches.
+    pub async fn fetch_history(&self, default_branch: &str) -> Result<()> {
+        self.fetch(default_branch, &format!("+{BOT_BRANCHES}:{BOT_BRANCHES}")).await
+    }
+
+    async fn fetch(&self, default_branch: &str, more: &str) -> Result<()> {
+        let trunk = format!("+refs/heads/{default_branch}:{TRUNK}");
+        let fetch = ["fetch", "--quiet", "--no-tags", "--filter=blob:none", "origin", &trunk, more];
+        self.git.run_remote(&fetch).await.map(drop)
+    }
+
+    /// The commit of each `bot/` branch on the server now.
+    pub async fn branches(&self) -> Result<BTreeMap<String, String>> {
+        let listed = self.git.run_remote(&["ls-remote", "--heads", "origin", BOT_BRANCHES]).await?;
+        let branches = listed.lines().filter_map(|line| line.split_once("\trefs/heads/"));
+        Ok(branches.map(|(commit, name)| (name.into(), commit.into())).collect())
+    }
+
+    pub async fn file(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
+        if self.git.run(&["ls-tree", commit, "--", path]).await?.is_empty() {
+            return Ok(None);
+        }
+        self.git.bytes(&["cat-file", "blob", &format!("{commit}:{path}")], b"").await.map(Some)
+    }
+
+    /// Whether a person wrote, amended or rebased a commit that only `tip` holds.
+    pub async fn holds_a_persons_commit(&self, tip: &str) -> Result<bool> {
+        let names = self
+            .git
+            .run(&["log", "--no-mailmap", "--format=%an%n%cn", tip, "--not", TRUNK, "--"])
+            .await?;
+        Ok(names.lines().any(|name| name != BOT_NAME && !name.ends_with("[bot]")))
+    }
+
+    pub async fn committed_at(&self, commit: &str) -> Result<Timestamp> {
+        let seconds = self.git.run(&["log", "-1", "--format=%ct", commit, "--"]).await?;
+        Ok(Timestamp::from_second(seconds.parse()?)?)
+    }
+
+    /// Moves `branch` to a commit, or deletes it, unless it has moved since it was seen at `from`.
+    pub async fn push(&self, branch: &str, from: Option<&str>, to: Option<&str>) -> Result<()> {
+        let lease = format!("--force-with-lease=refs/heads/{branch}:{}", from.unwrap_or_default());
+        let update = format!("{}:refs/heads/{branch}", to.unwrap_or_default());
+        self.git.run_remote(&["push", "--quiet", &lease, "origin", &update]).await.map(drop)
+    }
+}

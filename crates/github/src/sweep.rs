@@ -1,0 +1,67 @@
+//! The daily look for what events have left behind.
+
+use anyhow::Result;
+use jiff::{SignedDuration, Timestamp};
+use reprobot_rules::issue::{ARTIFACTS_PREFIX, Event, State};
+
+use crate::api::IssueData;
+use crate::bot::Bot;
+
+const KEEP_ARTIFACTS: SignedDuration = SignedDuration::from_hours(90 * 24);
+/// Actions ends a job after six hours.
+const STUCK_AFTER: SignedDuration = SignedDuration::from_hours(7);
+
+impl Bot {
+    /// Fails runs that are stuck, other than the `live` issues', and deletes old artifact branches.
+    pub async fn sweep(&self, live: &[u64]) -> Result<()> {
+        // One issue that cannot be mended must not keep the others from it.
+        let mut results = Vec::new();
+        for issue in self.http.issues_labelled(State::Reproducing.label(), "all").await? {
+            if !live.contains(&issue.number) {
+                results.push(self.end_if_stuck(issue).await);
+            }
+        }
+        results.push(self.delete_old_artifacts().await);
+        results.into_iter().collect()
+    }
+
+    async fn end_if_stuck(&self, listed: IssueData) -> Result<()> {
+        let started = self.run_started(listed.number).await?;
+        let since = started.into_iter().chain(listed.updated_at).min();
+        if since.is_none_or(|since| since > Timestamp::now() - STUCK_AFTER) {
+            return Ok(());
+        }
+        let issue = self.thread(listed.number).await?;
+        let Some(issue) = issue.filter(|issue| issue.state() == Some(State::Reproducing)) else {
+            return Ok(());
+        };
+        let report =
+            issue.last_report().filter(|post| started.is_some_and(|start| post.created_at > start));
+        match report.and_then(|post| post.marker.as_ref()) {
+            _ if !issue.is_open => self.label(issue.number, None).await,
+            // Only the label was left to do.
+            Some(marker) => self.label(issue.number, marker.state()).await,
+            None => {
+                let (marker, text) = self.failure(&issue, Event::Daily.run_key(None), None);
+                self.end_run(&issue, &marker, &text).await
+            }
+        }
+    }
+
+    async fn delete_old_artifacts(&self) -> Result<()> {
+        let mirror = self.mirror().await?;
+        let mut branches = mirror.branches().await?;
+        branches.retain(|name, _| {
+            name.strip_prefix(ARTIFACTS_PREFIX).is_some_and(|issue| issue.parse::<u64>().is_ok())
+        });
+        if !branches.is_empty() {
+            mirror.fetch_history(&self.http.default_branch().await?).await?;
+        }
+        for (branch, tip) in &branches {
+            if mirror.committed_at(tip).await? < Timestamp::now() - KEEP_ARTIFACTS {
+                self.delete_if_unused(&mirror, branch, tip).await?;
+            }
+        }
+        Ok(())
+    }
+}
