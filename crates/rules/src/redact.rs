@@ -3,45 +3,73 @@
 //! Secrets belong to the process, so one registry serves all of it. That lets deserialization
 //! redact: a value read from a model, a request or a bundle is safe as soon as it has its type.
 
+mod addresses;
+mod held;
+mod patterns;
+#[cfg(test)]
+mod tests;
+
 use std::borrow::Cow;
 use std::fmt;
-use std::ops::Deref;
-use std::sync::RwLock;
+use std::ops::{Deref, Range};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-static HELD: RwLock<Vec<String>> = RwLock::new(Vec::new());
+pub use self::held::{hold_secret, holds_secret};
 
-/// Registers a secret that this process holds.
-pub fn hold_secret(secret: &str) {
-    if secret.trim().len() >= 8 {
-        HELD.write().unwrap().push(secret.trim().to_owned());
-    }
-}
+const MASK: &str = "[REDACTED]";
+/// A mask can uncover a secret that was glued to the one it hides, so text is searched again.
+const MOST_PASSES: usize = 4;
 
-/// Whether `bytes` contain a secret that this process holds.
-pub fn holds_secret(bytes: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(bytes);
-    HELD.read().unwrap().iter().any(|secret| text.contains(secret))
-}
+/// Adds the places of what it finds in a text.
+type Finder = fn(&str, &mut Vec<Range<usize>>);
 
 /// Masks only the secrets that this process holds: for tool output, which must stay exact.
 pub fn mask_held_secrets(text: &str) -> Cow<'_, str> {
-    HELD.read()
-        .unwrap()
-        .iter()
-        .fold(text.into(), |text, secret| text.replace(secret, "[REDACTED]").into())
+    mask(text, &[held::find])
 }
 
 /// Masks held and recognizable secrets, but keeps addresses: for a report on its way to a model.
 pub fn mask_secrets(text: &str) -> Cow<'_, str> {
-    mask_held_secrets(text)
+    mask(text, &[held::find, patterns::find])
 }
 
-/// Names the kind of the first held or recognizable secret in `text`.
+/// Names the kind of the first held or unmistakable secret in `text`. Unlike masking, it makes
+/// no guesses, because a false alarm blocks a fix.
 pub fn find_secret(text: &str) -> Option<&'static str> {
-    holds_secret(text.as_bytes()).then_some("secret of this process")
+    holds_secret(text.as_bytes())
+        .then_some("secret of this process")
+        .or_else(|| patterns::name_token(text))
+}
+
+fn mask<'a>(text: &'a str, finders: &[Finder]) -> Cow<'a, str> {
+    let mut text = Cow::Borrowed(text);
+    for _ in 0..MOST_PASSES {
+        let mut places = Vec::new();
+        finders.iter().for_each(|find| find(&text, &mut places));
+        places.retain(|place| text.get(place.clone()) != Some(MASK));
+        if places.is_empty() {
+            break;
+        }
+        text = cover(&text, places).into();
+    }
+    text
+}
+
+/// Puts one mask over each run of overlapping places.
+fn cover(text: &str, mut places: Vec<Range<usize>>) -> String {
+    places.sort_unstable_by_key(|place| place.start);
+    let mut covered = String::with_capacity(text.len());
+    let mut done = 0;
+    for place in places {
+        let start = text.floor_char_boundary(place.start);
+        if start >= done {
+            covered.extend([&text[done..start], MASK]);
+        }
+        done = done.max(text.ceil_char_boundary(place.end));
+    }
+    covered + &text[done..]
 }
 
 /// Free text without secrets, e-mail addresses or URL credentials.
@@ -52,7 +80,7 @@ pub struct Redacted(String);
 
 impl Redacted {
     pub fn new(text: impl AsRef<str>) -> Self {
-        Self(mask_secrets(text.as_ref()).into_owned())
+        Self(mask(text.as_ref(), &[held::find, patterns::find, addresses::find]).into_owned())
     }
 
     /// Keeps the head and the tail, about `limit` bytes in all.

@@ -1,0 +1,175 @@
+//! Secrets are put together at run time, so that scanners find none in this file.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use super::*;
+
+const HELD: &str = "held/7Kq+Zp2=wX9";
+
+/// Letters and digits with no pattern.
+fn noise(length: usize) -> String {
+    "q7ZmK2xWc9TbV4nRf8LdH3sJy6PgA5uEo1Yi".chars().cycle().take(length).collect()
+}
+
+fn private_key() -> String {
+    let line = noise(64);
+    format!("-----BEGIN RSA {0}-----\n{line}\n{line}\nAb==\n-----END RSA {0}-----", "PRIVATE KEY")
+}
+
+fn tokens() -> Vec<String> {
+    vec![
+        format!("ghp_{}", noise(36)),
+        format!("github_pat_{}", noise(82)),
+        format!("glpat-{}", noise(20)),
+        format!("npm_{}", noise(36)),
+        format!("sk-ant-api03-{}AA", noise(93)),
+        format!("sk-proj-{}", noise(48)),
+        format!("sk_live_{}", noise(24)),
+        format!("AIza{}", noise(35)),
+        format!("AKIA{}", "Q7ZMK2XWC5TBV4NR"),
+        format!("xoxb-1234567890-1234567890-{}", noise(24)),
+        private_key(),
+    ]
+}
+
+#[test]
+fn a_token_is_masked_and_named_wherever_it_stands() {
+    let frames = [
+        ("", ""),
+        ("(", "),"),
+        ("?key=", "&x"),
+        ("é", "é"),
+        ("\\n", "\\n"),
+        ("%20", "."),
+        ("\x1b[31m", "\x1b[0m"),
+    ];
+    for token in tokens() {
+        for (before, after) in frames {
+            let text = format!("{before}{token}{after}");
+            assert_eq!(mask_secrets(&text), format!("{before}{MASK}{after}"));
+            assert!(find_secret(&text).is_some(), "{text}");
+            assert_eq!(mask_held_secrets(&text), text);
+        }
+    }
+}
+
+#[test]
+fn a_key_is_masked_when_it_is_escaped_or_cut_short() {
+    let key = private_key();
+    for text in [key.replace('\n', "\\n"), key.replace('\n', "\r\n> "), key[..150].to_owned()] {
+        assert!(!mask_secrets(&text).contains(&noise(20)), "{text}");
+    }
+}
+
+#[test]
+fn a_value_is_masked_for_its_name_but_never_blocks_a_fix() {
+    let value = noise(32);
+    let settings = [
+        "Authorization: Bearer {}",
+        "DB_PASSWORD={}",
+        "password: {}\n",
+        r#"{\"api_key\": \"{}\"}"#,
+        "client_secret = '{}'",
+        "https://example.test/?access_token={}&page=2",
+        "curl -u admin:{} localhost",
+        "postgres://app:{}@db/app",
+        "fastly = \"{}\"",
+    ];
+    for setting in settings {
+        let text = setting.replace("{}", &value);
+        assert_eq!(mask_secrets(&text), setting.replace("{}", MASK));
+        assert_eq!(find_secret(&text), None);
+    }
+}
+
+#[test]
+fn addresses_are_masked_in_the_record_but_kept_for_the_model() {
+    let cases = [
+        ("Ask <ann.o+x@mail.example.test>.", "Ask <[REDACTED]>."),
+        ("hi\\njosé@163.example", "hi\\n[REDACTED]"),
+        ("https://user:p@ss@example.test/a@b", "https://[REDACTED]@example.test/a@b"),
+        ("redis://:a/b#c@example.test", "redis://[REDACTED]@example.test"),
+    ];
+    for (text, redacted) in cases {
+        assert_eq!(&*Redacted::new(text), redacted);
+        assert_eq!(mask_secrets(text), text);
+    }
+}
+
+#[test]
+fn ordinary_code_is_left_alone() {
+    let code = r#"
+        commit 5100236c0ffee4d4fac42b2d2e834ba32ea64077, id 0192f0c1-7d3e-7abc-8def-123456789abc
+        npm i pkg@1.2.3 @scope/pkg@1.0.0-beta.rc jest@29.x actions/checkout@v4.1.0 icon@2x.png
+        +@pytest.mark.parametrize("a", [1])  "\n@app.route"  y = x@self.weight + a@b.transpose()
+        git@github.com:owner/repo.git ssh://git@example.test/repo http://localhost:5173/@vite/client
+        token = base64.b64encode(raw); secret = sha256_hexdigest_of_key(body); password = form.password2
+        fn login(token: Base64String, password: &str) { let key = self.api_key.clone(); }
+        headers = {"Authorization": f"Bearer {token}"}  GITHUB_TOKEN=${{ secrets.GITHUB_TOKEN }}
+        if pem.startswith("-----BEGIN PRIVATE KEY-----"): task-1234-refactor-the-parser sk-learn
+        integrity sha512-EAAAq7ZmK2xWc9TbV4nRf8LdH3sJy6PgA5uEo1Yi+EAAAq7ZmK2xWc9TbV4nRf8LdH3sJy/6PgA5uEo1Yiq7Zm==
+    "#;
+    for text in [code, include_str!("../../../../Cargo.lock"), include_str!("held.rs")] {
+        assert!(&*Redacted::new(text) == text, "{}", Redacted::new(text).shortened(2_000));
+        assert_eq!(find_secret(text), None);
+    }
+}
+
+#[test]
+fn a_placeholder_does_not_block_a_fix() {
+    assert_eq!(find_secret(&format!("ghp_{}", "x".repeat(36))), None);
+}
+
+#[test]
+fn a_stand_in_for_a_key_is_not_held() {
+    let plain = ["", "x", "none", "postgres", "REDACTED"];
+    plain.into_iter().for_each(hold_secret);
+    assert!(!holds_secret(plain.join(" ").as_bytes()));
+}
+
+#[test]
+fn evidence_with_a_held_secret_is_refused() {
+    hold_secret(HELD);
+    assert!(Evidence::try_from(format!("echo {HELD}")).is_err());
+    assert_eq!(mask_held_secrets("?k=held%2F7Kq%2BZp2%3DwX9&"), "?k=[REDACTED]&");
+}
+
+/// Pieces that the rules care about, to be joined in any order.
+fn soup() -> impl Strategy<Value = String> {
+    let words = [
+        "@", "://", ":", "=", ".", "\"", " ", "\n", "\\n", "é", "a.test", "token", "password",
+        "Bearer ", "sk-", MASK, HELD,
+    ];
+    let pieces: Vec<String> =
+        words.map(String::from).into_iter().chain(tokens()).chain([noise(20)]).collect();
+    prop::collection::vec(prop_oneof![4 => prop::sample::select(pieces), 1 => "\\PC{0,3}"], 0..12)
+        .prop_map(|pieces| pieces.concat())
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn redacting_twice_changes_nothing(text in soup()) {
+        hold_secret(HELD);
+        let once = Redacted::new(&text);
+        prop_assert_eq!(&Redacted::new(&*once), &once);
+        prop_assert_eq!(find_secret(&once), None);
+    }
+
+    #[test]
+    fn no_token_survives_its_neighbours(before in soup(), token in prop::sample::select(tokens()), after in soup()) {
+        let redacted = Redacted::new(format!("{before} {token} {after}"));
+        prop_assert_eq!(redacted.find(&[" ", &token, " "].concat()), None);
+    }
+
+    #[test]
+    fn a_held_secret_is_found_in_any_text_and_its_base64(before in soup(), after in soup()) {
+        hold_secret(HELD);
+        let text = format!("{before}{HELD}{after}");
+        prop_assert!(!mask_held_secrets(&text).contains(HELD));
+        prop_assert!(holds_secret(BASE64_STANDARD.encode(&text).as_bytes()));
+    }
+}
