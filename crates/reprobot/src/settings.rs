@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use std::{env, fs};
 
 use anyhow::{Context, anyhow};
+use reprobot_github::variable;
 use reprobot_models::{Config, Limits, ModelConfig, ProviderConfig, Router, RoutingConfig};
 use reprobot_rules::redact::hold_secret;
 use reprobot_rules::report::decode;
@@ -129,11 +130,6 @@ impl Operator {
             env::var("REPROBOT_DATABASE_URL").ok().and_then(|url| url::Url::parse(&url).ok());
         database.iter().filter_map(url::Url::password).for_each(hold_secret);
     }
-}
-
-/// An empty variable counts as unset.
-pub fn variable(name: &str) -> Option<String> {
-    Some(env::var(name).ok()?.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
 fn path_variable(name: &str) -> Option<PathBuf> {

@@ -5,13 +5,14 @@ mod retention;
 mod triage;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use jiff::Timestamp;
 use reprobot_models::{RouteError, Router, Session, SessionOptions};
+use reprobot_rules::event::Events;
 use reprobot_rules::record::{Mode, RunError, RunRecord, State};
 use reprobot_rules::redact::Redacted;
 use reprobot_rules::report::Report;
+use reprobot_rules::stage::Role;
 use reprobot_store::{self as store, Store};
 pub use retention::Retention;
 pub use triage::{Triage, TriageRequest};
@@ -38,6 +39,18 @@ impl Runner {
         record
     }
 
+    /// A session for reading a comment. It makes no run, but its calls count as spend.
+    pub fn reading_session(&self) -> Result<Session, RouteError> {
+        let options = SessionOptions::new(new_run_id(), Role::Classify);
+        self.session(SessionOptions { events: self.tally(), ..options })
+    }
+
+    /// A listener that counts model calls, and keeps nothing else.
+    fn tally(&self) -> Events {
+        let store = self.store.clone();
+        Events::new(move |event| store.tally(&event))
+    }
+
     /// A session whose calls count against the daily limit.
     fn session(&self, options: SessionOptions) -> Result<Session, RouteError> {
         let ledger = Arc::new(ledger::StoredLedger(self.store.clone()));
@@ -58,11 +71,7 @@ impl Runner {
         let saved = self.store.save(record).await;
         if let Err(store::Error::Unavailable(_)) = saved {
             let (store, record) = (self.store.clone(), record.clone());
-            tokio::spawn(async move {
-                while let Err(store::Error::Unavailable(_)) = store.save(&record).await {
-                    tokio::time::sleep(Duration::from_secs(2)).await;
-                }
-            });
+            tokio::spawn(async move { store::insist(|| store.save(&record)).await });
         }
         saved
     }

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use reprobot_models::{RouteError, Session, SessionOptions};
-use reprobot_rules::event::Events;
 use reprobot_rules::record::{ErrorCode, Mode, Requested, RunError, RunRecord, RunResult, State};
 use reprobot_rules::report::Report;
 use reprobot_rules::stage::Role;
@@ -48,12 +47,13 @@ impl Runner {
 
     pub fn prepare_triage(&self, request: TriageRequest) -> Result<Triage, RouteError> {
         let TriageRequest { report, dry_run, requested, timeout, max_cost_usd } = request;
-        let (run_id, store) = (new_run_id(), self.store.clone());
+        let run_id = new_run_id();
         let session = self.session(SessionOptions {
+            dry_run,
             requested,
             timeout,
             max_cost_usd,
-            events: Events::new(move |event| store.tally(&event)),
+            events: self.tally(),
             ..SessionOptions::new(&run_id, Role::Triage)
         })?;
         let prompt = reprobot_triage::prompt(&report, &session);

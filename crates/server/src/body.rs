@@ -4,20 +4,19 @@ use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
 use futures_util::StreamExt;
-use reprobot_rules::report::MAX_REPORT_BYTES;
 use tokio::time::timeout;
 
 use crate::refusal::{Code, Refusal};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 
-pub async fn read(body: Body) -> Result<Vec<u8>, Refusal> {
-    let mut too_large = body.size_hint().lower() > MAX_REPORT_BYTES as u64;
+pub async fn read(body: Body, limit: usize) -> Result<Vec<u8>, Refusal> {
+    let mut too_large = body.size_hint().lower() > limit as u64;
     let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
     let collect = async {
         while !too_large && let Some(chunk) = chunks.next().await {
             bytes.extend_from_slice(&chunk?);
-            too_large = bytes.len() > MAX_REPORT_BYTES;
+            too_large = bytes.len() > limit;
         }
         Ok::<_, axum::Error>(())
     };
@@ -27,7 +26,7 @@ pub async fn read(body: Body) -> Result<Vec<u8>, Refusal> {
     if too_large {
         // Many clients read no answer until they have sent everything, and would see only a reset.
         tokio::spawn(timeout(Duration::from_secs(5), chunks.for_each(async |_| ())));
-        let message = format!("the body is over the limit of {MAX_REPORT_BYTES} bytes");
+        let message = format!("the body is over the limit of {limit} bytes");
         return Err(Refusal::new(Code::TooLarge, message));
     }
     Ok(bytes)

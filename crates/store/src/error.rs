@@ -15,7 +15,7 @@ pub enum Error {
     NotPostgres,
     #[error("a stored value cannot be read: {0}")]
     Unreadable(String),
-    #[error("the run has already ended, or another process has taken it over")]
+    #[error("it has already ended, or another process has taken it over")]
     NotOurs,
 }
 

@@ -7,19 +7,19 @@ use std::time::Duration;
 
 use reprobot_rules::record::RunRecord;
 
-use crate::database::{now, text};
+use crate::database::{Transaction, now, text};
 use crate::events::next_micros;
 use crate::runs::{self, Row};
-use crate::{Result, Store, board};
+use crate::{Error, Result, Store, board, insist};
 
-pub struct NewJob<'a> {
+pub struct NewJob {
     /// A job with an id that has been seen before is dropped.
-    pub id: &'a str,
-    pub queue: &'a str,
-    pub lane: &'a str,
+    pub id: String,
+    pub queue: &'static str,
+    pub lane: String,
     pub payload: String,
     /// A run that waits for this job, and resumes with it if its process dies.
-    pub run: Option<&'a RunRecord>,
+    pub run: Option<RunRecord>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,25 +32,9 @@ pub struct Job {
 
 impl Store {
     /// Stores a job durably. False if its id has been seen before.
-    pub async fn enqueue(&self, job: NewJob<'_>) -> Result<bool> {
+    pub async fn enqueue(&self, job: &NewJob) -> Result<bool> {
         let mut transaction = self.database.begin().await?;
-        let sql = "INSERT INTO jobs VALUES ($1, $2, $3, $4, 0, 0, NULL, $5, $6) \
-                   ON CONFLICT DO NOTHING";
-        let insert = sqlx::query(sql)
-            .bind(text(job.id))
-            .bind(job.queue)
-            .bind(job.lane)
-            .bind(next_micros())
-            .bind(job.run.map(|run| run.run_id.as_str()))
-            .bind(job.payload);
-        let is_new = insert.execute(&mut *transaction).await?.rows_affected() > 0;
-        if is_new && let Some(run) = job.run {
-            let row = Row::of(run);
-            runs::upsert(&mut transaction, self.owner.id, &[&row]).await?;
-            board::follow(&mut transaction, &row).await?;
-            let disown = sqlx::query("UPDATE runs SET owner = NULL WHERE id = $1").bind(&row.id);
-            disown.execute(&mut *transaction).await?;
-        }
+        let is_new = self.insert(&mut transaction, job).await?;
         transaction.commit().await?;
         Ok(is_new)
     }
@@ -77,14 +61,36 @@ impl Store {
                    RETURNING payload, attempts";
         let take = sqlx::query_as(sql).bind(&id).bind(self.owner.id);
         let (payload, attempts) = take.fetch_one(&mut *transaction).await?;
-        transaction.commit().await?;
-        Ok(Some(Job { id, payload, attempts }))
+        let job = Job { id, payload, attempts };
+        if let Err(error) = transaction.commit().await {
+            // The commit may have gone through unheard, and no one else would ever take the job.
+            insist(|| self.postpone(&job, Duration::ZERO)).await?;
+            return Err(error.into());
+        }
+        Ok(Some(job))
     }
 
-    pub async fn finish(&self, job: &Job) -> Result<()> {
+    /// Keeps what a job has achieved so far, for whoever tries it next.
+    pub async fn amend(&self, job: &Job, payload: &str) -> Result<()> {
+        let sql = "UPDATE jobs SET payload = $3 WHERE id = $1 AND owner = $2";
+        let amend = sqlx::query(sql).bind(&job.id).bind(self.owner.id).bind(payload);
+        match amend.execute(&self.database.writes).await?.rows_affected() {
+            0 => Err(Error::NotOurs),
+            _ => Ok(()),
+        }
+    }
+
+    /// Ends a job and stores the `next` in one step, unless another process has taken it over.
+    pub async fn finish(&self, job: &Job, next: Option<&NewJob>) -> Result<()> {
+        let mut transaction = self.database.begin().await?;
         let sql = "UPDATE jobs SET owner = NULL, payload = NULL WHERE id = $1 AND owner = $2";
-        sqlx::query(sql).bind(&job.id).bind(self.owner.id).execute(&self.database.writes).await?;
-        Ok(())
+        let finish = sqlx::query(sql).bind(&job.id).bind(self.owner.id);
+        if finish.execute(&mut *transaction).await?.rows_affected() > 0
+            && let Some(next) = next
+        {
+            self.insert(&mut transaction, next).await?;
+        }
+        Ok(transaction.commit().await?)
     }
 
     /// Gives a job back, with its run, for any process to take after `delay`.
@@ -103,5 +109,26 @@ impl Store {
     pub async fn open_lanes(&self, queue: &str) -> Result<Vec<String>> {
         let sql = "SELECT lane FROM jobs WHERE queue = $1 AND payload IS NOT NULL";
         Ok(sqlx::query_scalar(sql).bind(queue).fetch_all(&self.database.reads).await?)
+    }
+
+    async fn insert(&self, transaction: &mut Transaction, job: &NewJob) -> Result<bool> {
+        let sql = "INSERT INTO jobs VALUES ($1, $2, $3, $4, 0, 0, NULL, $5, $6) \
+                   ON CONFLICT DO NOTHING";
+        let insert = sqlx::query(sql)
+            .bind(text(&job.id))
+            .bind(job.queue)
+            .bind(&job.lane)
+            .bind(next_micros())
+            .bind(job.run.as_ref().map(|run| run.run_id.as_str()))
+            .bind(&job.payload);
+        let is_new = insert.execute(&mut **transaction).await?.rows_affected() > 0;
+        if is_new && let Some(run) = &job.run {
+            let row = Row::of(run);
+            runs::upsert(transaction, self.owner.id, &[&row]).await?;
+            board::follow(transaction, &row).await?;
+            let disown = sqlx::query("UPDATE runs SET owner = NULL WHERE id = $1").bind(&row.id);
+            disown.execute(&mut **transaction).await?;
+        }
+        Ok(is_new)
     }
 }

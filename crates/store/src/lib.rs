@@ -18,6 +18,7 @@ mod writer;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 pub use board::{Card, Column};
 use database::Database;
@@ -70,5 +71,16 @@ impl Store {
     /// Waits until everything that was appended or settled has been written.
     pub async fn flush(&self) -> Result<()> {
         self.writer.commit(writer::Write::Nothing).await.map(drop)
+    }
+}
+
+/// Repeats `write` for as long as the store is unavailable. It is for what no other process may
+/// do while this one lives, such as ending its runs and jobs.
+pub async fn insist<F: Future<Output = Result<()>>>(write: impl Fn() -> F) -> Result<()> {
+    loop {
+        match write().await {
+            Err(Error::Unavailable(_)) => tokio::time::sleep(Duration::from_secs(1)).await,
+            settled => return settled,
+        }
     }
 }

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Context;
+use reprobot_github::variable;
 use reprobot_rules::redact::Redacted;
 use reprobot_rules::stage::Role;
 use reprobot_server::{Server, Token};
@@ -11,7 +12,7 @@ use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
-use crate::settings::{Settings, variable};
+use crate::settings::Settings;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -8,6 +8,7 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use reprobot_rules::record::{self, RunRecord};
+use reprobot_rules::report::MAX_REPORT_BYTES;
 use reprobot_runner::Triage;
 use reprobot_store::{IdempotencyKey, KeyUse};
 use sha2::{Digest, Sha256};
@@ -29,13 +30,17 @@ pub async fn create(
         let limit = app.config.runs_in_flight;
         Refusal::new(Code::TooManyRuns, format!("{limit} runs are in flight; try again shortly"))
     })?;
-    let body = body::read(body).await?;
+    let body = body::read(body, MAX_REPORT_BYTES).await?;
     let key = idempotency_key(&headers, &body);
-    let triage = match body.len() {
-        ..LARGE_BODY => prepare(&app, &body),
-        _ => tokio::task::block_in_place(|| prepare(&app, &body)),
-    }?;
-    drop(body);
+    let is_large = body.len() > LARGE_BODY;
+    let prepare = {
+        let app = app.clone();
+        move || {
+            let request = request::parse(&body, &app.github_url)?;
+            app.runner.prepare_triage(request).map_err(Refusal::invalid)
+        }
+    };
+    let triage = if is_large { tokio::task::spawn_blocking(prepare).await? } else { prepare() }?;
 
     // From here the run has a task of its own, so a client that hangs up cannot strand it.
     let (early, accepted) = oneshot::channel();
@@ -52,10 +57,6 @@ pub async fn create(
         Err(_) => run.await??,
     };
     Ok(answer(record))
-}
-
-fn prepare(app: &App, body: &[u8]) -> Result<Triage, Refusal> {
-    app.runner.prepare_triage(request::parse(body, &app.github_url)?).map_err(Refusal::invalid)
 }
 
 /// Sends the record to `early`, if there is one, as soon as it is durable.

@@ -13,7 +13,11 @@ on_both_databases!(
 );
 
 async fn enqueue(store: &Store, id: &str, lane: &str, run: Option<&RunRecord>) -> bool {
-    store.enqueue(NewJob { id, queue: "q", lane, payload: id.into(), run }).await.unwrap()
+    store.enqueue(&NewJob { run: run.cloned(), ..job(id, lane) }).await.unwrap()
+}
+
+fn job(id: &str, lane: &str) -> NewJob {
+    NewJob { id: id.into(), queue: "q", lane: lane.into(), payload: id.into(), run: None }
 }
 
 async fn a_lane_runs_one_job_at_a_time_in_order(place: Place) {
@@ -25,12 +29,17 @@ async fn a_lane_runs_one_job_at_a_time_in_order(place: Place) {
     let (a1, b1) = (claim().await.unwrap(), claim().await.unwrap());
     assert_eq!((&*a1.payload, &*b1.payload, claim().await), ("a1", "b1", None));
 
+    store.amend(&a1, "half done").await.unwrap();
     store.postpone(&a1, Duration::ZERO).await.unwrap();
     let a1 = claim().await.unwrap();
-    assert_eq!((&*a1.id, a1.attempts), ("a1", 2));
-    store.finish(&a1).await.unwrap();
+    assert_eq!((&*a1.payload, a1.attempts), ("half done", 2));
+    let stranger = place.open().await;
+    assert!(stranger.amend(&a1, "").await.is_err());
+    stranger.finish(&a1, Some(&job("never", "c"))).await.unwrap();
+    store.finish(&a1, Some(&job("sequel", "c"))).await.unwrap();
     assert!(!enqueue(&store, "a1", "a", None).await, "a finished job is remembered");
     assert_eq!(claim().await.unwrap().id, "a2");
+    assert_eq!(claim().await.unwrap().id, "sequel");
 
     enqueue(&store, "b2", "b", None).await;
     store.postpone(&b1, Duration::from_hours(1)).await.unwrap();
