@@ -3,6 +3,7 @@
 mod cli;
 mod commands;
 mod settings;
+mod terminal;
 
 use std::process::ExitCode;
 

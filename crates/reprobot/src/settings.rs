@@ -10,7 +10,8 @@ use reprobot_github::variable;
 use reprobot_models::{Config, Limits, ModelConfig, ProviderConfig, Router, RoutingConfig};
 use reprobot_rules::redact::hold_secret;
 use reprobot_rules::report::decode;
-use reprobot_runner::{Retention, Runner};
+use reprobot_runner::{Retention, Runner, Workshop};
+use reprobot_sandbox::Host;
 use reprobot_store::{Location, Store};
 use serde::Deserialize;
 
@@ -92,9 +93,22 @@ impl Settings {
     /// `model` is the `--model` flag.
     pub async fn runner(&self, model: Option<&str>) -> anyhow::Result<Runner> {
         let (router, retention) = (self.router(model)?, self.operator()?.retention);
-        let runner = Runner { router, store: self.store().await?, retention };
+        let runner = Runner { router, store: self.store().await?, retention, workshop: None };
         runner.forget_old_runs().await?;
         Ok(runner)
+    }
+
+    /// This machine, once it has been shown to run a sandbox.
+    pub async fn host(&self) -> anyhow::Result<Host> {
+        let settings = self.operator()?.sandbox.clone();
+        Ok(Host::open(settings, &self.data_dir()?, self.config_path().as_slice()).await?)
+    }
+
+    /// A runner that can also investigate.
+    pub async fn investigator(&self, model: Option<&str>) -> anyhow::Result<Runner> {
+        let (runner, host) = tokio::try_join!(self.runner(model), self.host())?;
+        let workshop = Workshop { host, github_token: variable("AGENT_GH_TOKEN") };
+        Ok(Runner { workshop: Some(workshop), ..runner })
     }
 }
 

@@ -2,8 +2,10 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use crate::claims::{Classification, Confidence, Diagnosis, FixApproach, Judgment, Kind, Verdict};
-use crate::findings::{Conclusion, Outcome, Reason};
+use crate::claims::{
+    Attempt, Classification, Confidence, Diagnosis, FixApproach, Judgment, Kind, Verdict,
+};
+use crate::findings::{Conclusion, Findings, Outcome, Reason};
 
 pub type Gate = ControlFlow<Conclusion>;
 
@@ -19,6 +21,17 @@ pub fn reproduce_gate(classification: &Classification, wishes: Wishes) -> Gate {
         Continue(())
     } else {
         Break((Outcome::Skipped, Reason::NotABug))
+    }
+}
+
+/// How a run ends whose reproduce stage proved no bug at the base commit.
+pub fn unreproduced(findings: &Findings) -> Conclusion {
+    match findings.reproduction.as_ref().map(|claim| claim.outcome) {
+        _ if findings.proof.is_some() => (Outcome::NotReproduced, Reason::AlreadyFixed),
+        Some(Attempt::Skipped) => (Outcome::Skipped, Reason::NeedsEnvironment),
+        Some(Attempt::NeedsInfo) => (Outcome::NotReproduced, Reason::NeedsInfo),
+        Some(Attempt::NotReproduced) => (Outcome::NotReproduced, Reason::NotSeen),
+        Some(Attempt::Reproduced) | None => (Outcome::NotReproduced, Reason::Unproven),
     }
 }
 

@@ -1,11 +1,13 @@
 //! Carries a run from accepted to its terminal state, on the record.
 
+mod investigation;
 mod ledger;
 mod retention;
 mod triage;
 
 use std::sync::Arc;
 
+pub use investigation::{DEFAULT_SEARCH_SECONDS, Finished, Investigation, Workshop};
 use jiff::Timestamp;
 use reprobot_models::{RouteError, Router, Session, SessionOptions};
 use reprobot_rules::event::Events;
@@ -22,6 +24,8 @@ pub struct Runner {
     pub router: Router,
     pub store: Store,
     pub retention: Retention,
+    /// `None` in a runner that only triages, which needs no sandbox.
+    pub workshop: Option<Workshop>,
 }
 
 pub fn new_run_id() -> String {

@@ -29,6 +29,10 @@ impl Command {
         }
     }
 
+    pub fn script(&self) -> &str {
+        &self.script
+    }
+
     /// Adds a positional parameter, which is how untrusted text reaches a script.
     pub fn arg(mut self, arg: impl Into<String>) -> Self {
         self.args.push(arg.into());
@@ -115,6 +119,18 @@ impl Output {
 pub enum File {
     Regular { content: Vec<u8>, executable: bool },
     Symlink { target: Vec<u8> },
+}
+
+impl File {
+    pub fn plain(content: impl Into<Vec<u8>>) -> Self {
+        Self::Regular { content: content.into(), executable: false }
+    }
+
+    /// The content, or for a link its target.
+    pub fn bytes(&self) -> &[u8] {
+        let (Self::Regular { content: bytes, .. } | Self::Symlink { target: bytes }) = self;
+        bytes
+    }
 }
 
 /// What is at a path in a sandbox.

@@ -1,5 +1,6 @@
 //! This machine, as a place to run sandboxes.
 
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, fs};
@@ -25,6 +26,7 @@ pub(crate) struct Facts {
     pub helper: PathBuf,
     pub data: PathBuf,
     pub settings: Settings,
+    pub machine: Machine,
     pub mirrors: Mirrors,
     /// What every command's environment starts from.
     pub env: Vec<(String, String)>,
@@ -36,7 +38,7 @@ impl Host {
     /// Workspaces are kept under `data`. That folder and `private` are never shown to a sandbox.
     pub async fn open(settings: Settings, data: &Path, private: &[PathBuf]) -> Result<Self> {
         let bubblewrap = find_program("bwrap").ok_or(Error::NoBubblewrap)?;
-        fs::create_dir_all(data)?;
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(data)?;
         let data = data.canonicalize()?;
         let home = env::home_dir().and_then(|home| home.canonicalize().ok());
         let mirrors = Mirrors::of_host(home.as_deref());
@@ -52,8 +54,17 @@ impl Host {
             home,
         };
         let (env, overlay) = (base_env(&machine), settings.overlay);
-        let facts = Facts { bubblewrap, helper: env::current_exe()?, data, settings, mirrors, env };
-        let mut host = Self { facts: Arc::new(facts), mounts: machine.mounts().into(), overlay };
+        let mounts = machine.mounts().into();
+        let facts = Facts {
+            bubblewrap,
+            helper: env::current_exe()?,
+            data,
+            settings,
+            machine,
+            mirrors,
+            env,
+        };
+        let mut host = Self { facts: Arc::new(facts), mounts, overlay };
 
         workspace::sweep_abandoned(&host);
         if !host.overlay || host.try_out().await.is_err() {
@@ -61,6 +72,13 @@ impl Host {
             host.try_out().await?;
         }
         Ok(host)
+    }
+
+    /// The same machine, with `folders` kept from its sandboxes even where `PATH` leads into them.
+    pub fn hiding(&self, folders: &[&Path]) -> Self {
+        let mut machine = self.facts.machine.clone();
+        machine.private.extend(folders.iter().filter_map(|folder| folder.canonicalize().ok()));
+        Self { mounts: machine.mounts().into(), ..self.clone() }
     }
 
     /// Whether workspaces are copy-on-write views. If not, each is a full copy.

@@ -51,6 +51,7 @@ const IN_GO_ROOT: &[&str] = &["pkg", "src", "go.env", "VERSION"];
 const BESIDE_SHIMS: &[&str] =
     &["bin", "libexec", "versions", "version", "plugins", "installs", "pyenv.d", "rbenv.d"];
 
+#[derive(Clone)]
 pub struct Machine {
     pub path: Vec<PathBuf>,
     pub home: Option<PathBuf>,

@@ -1,14 +1,128 @@
 //! `reprobot replay`
 
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use anyhow::{Context, Result};
+use reprobot_bundle::Bundle;
+use reprobot_investigate::{Replayed, Repository, Site, project};
+use reprobot_rules::proof::search::Sighting;
+use reprobot_rules::record::RunError;
+use reprobot_rules::render::text::one_line;
+use serde::Serialize;
+
 use crate::settings::Settings;
+use crate::terminal::{self, BAD, DIM, GOOD, Progress, WARY, indented};
+
+/// What `git bisect run` takes for "skip this commit".
+const CANNOT_TELL: u8 = 125;
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(
+    after_help = "Exits 0 when every bug is gone, 1 when one is present, and 125 when it cannot tell."
+)]
+pub struct Args {
+    /// A folder that `investigate --out` wrote
+    #[arg(required = true, value_name = "BUNDLE")]
+    bundles: Vec<PathBuf>,
+    /// The repository
+    #[arg(long, default_value = ".", value_name = "DIR")]
+    repo: PathBuf,
+    /// The revision to run them at
+    #[arg(long = "ref", default_value = "HEAD", value_name = "REV")]
+    rev: String,
+    /// Print each bundle's result as a line of JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    bundle: &'a Path,
+    commit: &'a str,
+    #[serde(flatten)]
+    replayed: Replayed,
+}
 
 impl Args {
-    pub async fn run(self, _settings: &Settings) -> anyhow::Result<ExitCode> {
-        anyhow::bail!("`replay` is not built yet")
+    pub async fn run(self, settings: &Settings) -> Result<ExitCode> {
+        settings.operator()?;
+        let read =
+            |folder: &PathBuf| Bundle::read(folder).with_context(|| folder.display().to_string());
+        let bundles: Vec<_> = self.bundles.iter().map(read).collect::<Result<_>>()?;
+        let repository = Repository::open(&self.repo).await?;
+        let commit = repository.resolve(&self.rev).await?;
+        let project = project::load(repository.root(), &commit)?;
+        let (host, interrupt) = (settings.host().await?, terminal::interrupt()?);
+
+        let progress = Progress::start(&format!("Replaying at {}", &commit[..10]));
+        let site = Site::new(&host, repository, project, progress.events());
+        let results = interrupt.run_until_cancelled(replay(&site, &commit, &bundles)).await;
+        drop(progress);
+        let Some(results) = results.transpose()? else { return Ok(ExitCode::from(CANNOT_TELL)) };
+
+        let rows: Vec<_> = self
+            .bundles
+            .iter()
+            .zip(results)
+            .map(|(bundle, replayed)| Row { bundle, commit: &commit, replayed })
+            .collect();
+        if self.json {
+            rows.iter().try_for_each(terminal::print_json)?;
+        } else {
+            terminal::print(
+                &rows
+                    .iter()
+                    .zip(&bundles)
+                    .map(|(row, bundle)| row.show(bundle, rows.len() == 1))
+                    .collect::<String>(),
+            )?;
+        }
+        let any = |bug| rows.iter().any(|row| row.replayed.bug == bug);
+        Ok(ExitCode::from(if any(Sighting::Present) {
+            1
+        } else if any(Sighting::Unknown) {
+            CANNOT_TELL
+        } else {
+            0
+        }))
+    }
+}
+
+async fn replay(site: &Site, commit: &str, bundles: &[Bundle]) -> Result<Vec<Replayed>> {
+    let bench = match site.prepare(commit).await {
+        Ok(bench) => bench,
+        Err(error) => {
+            let setup_failure: RunError = error.downcast()?;
+            return Ok(bundles
+                .iter()
+                .map(|_| Replayed::unknown(&*setup_failure.message))
+                .collect());
+        }
+    };
+    let mut results = Vec::new();
+    for Bundle { record, attachments } in bundles {
+        results.push(
+            bench.replay(&record.findings().cloned().unwrap_or_default(), attachments).await?,
+        );
+    }
+    Ok(results)
+}
+
+impl Row<'_> {
+    fn show(&self, bundle: &Bundle, with_output: bool) -> String {
+        let Replayed { bug, why, execution } = &self.replayed;
+        let style = match bug {
+            Sighting::Gone => GOOD,
+            Sighting::Present => BAD,
+            Sighting::Unknown => WARY,
+        };
+        let (title, folder) = (one_line(&bundle.record.input.context.title), self.bundle.display());
+        let output = execution
+            .as_ref()
+            .filter(|_| with_output && *bug != Sighting::Gone)
+            .map(|it| &it.output);
+        let details: String = why.iter().chain(output).map(|text| indented(text, 9)).collect();
+        format!("{style}{bug:<8}{style:#} {title}  {DIM}{folder}{DIM:#}\n{details}")
     }
 }

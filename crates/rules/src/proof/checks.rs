@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 /// One run of a check.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct CheckRun {
     pub passed: bool,
     /// `None` if the check writes no JUnit report, or this run did not.

@@ -1,0 +1,128 @@
+//! Runs the project's checks with a fix, and at the base commit when there is something to compare.
+
+use anyhow::Result;
+use reprobot_rules::claims::Fix;
+use reprobot_rules::findings::{CheckReport, CheckStatus};
+use reprobot_rules::project::Check;
+use reprobot_rules::proof::checks::{CheckRun, Status, parse_junit};
+use reprobot_sandbox::{Command, Output};
+
+use super::{Disproof, Edit};
+use crate::bench::Bench;
+use crate::desk::{Desk, PROJECT_TIMEOUT};
+use crate::excerpt;
+use crate::repository::Changes;
+
+const MAX_JUNIT_BYTES: u64 = 128 << 20;
+const REGRESSIONS_SHOWN: usize = 10;
+
+impl Bench {
+    pub(super) async fn run_checks(
+        &self,
+        desk: &mut Desk,
+        edit: &Edit,
+        claim: &Fix,
+    ) -> Result<Vec<CheckReport>> {
+        let mut reports = Vec::new();
+        for (name, check) in &self.project().checks {
+            let is_touched = check
+                .paths
+                .as_ref()
+                .is_none_or(|paths| edit.new.keys().any(|path| paths.matches(path)));
+            let status = if is_touched {
+                self.judge(desk, name, check, edit, claim).await?
+            } else {
+                CheckStatus::NotRun
+            };
+            reports.push(CheckReport { name: name.clone(), status });
+        }
+        Ok(reports)
+    }
+
+    async fn judge(
+        &self,
+        desk: &mut Desk,
+        name: &str,
+        check: &Check,
+        edit: &Edit,
+        claim: &Fix,
+    ) -> Result<CheckStatus> {
+        self.site.events.step(format!("Running the check `{name}`"));
+        let (run, _) = desk.check(check).await?;
+        let may_have_lost_tests =
+            check.junit.is_some() && (run.has(Status::Skipped) || self.could_drop_tests(edit));
+        if run.is_clean() && !may_have_lost_tests {
+            return Ok(CheckStatus::Passed);
+        }
+
+        let base = self.check_at_base(name, check).await?;
+        let removed: Vec<&str> = claim.removed_tests.iter().map(|test| &**test).collect();
+        if run.regressions(&base, &removed).is_empty() {
+            return Ok(if run.is_clean() {
+                CheckStatus::Passed
+            } else {
+                CheckStatus::AlreadyFailing
+            });
+        }
+
+        let (rerun, output) = desk.check(check).await?;
+        let regressions = rerun.regressions(&base, &removed);
+        let Some(first) = regressions.first() else {
+            return Ok(if rerun.is_clean() {
+                CheckStatus::PassedOnRerun
+            } else {
+                CheckStatus::AlreadyFailing
+            });
+        };
+        let evidence = format!(
+            "{}\nIf a test is meant to go, name it in `removedTests`.\n$ {}\n{}",
+            regressions[..regressions.len().min(REGRESSIONS_SHOWN)].join("\n"),
+            check.run,
+            excerpt::of(&output)
+        );
+        Err(Disproof::new(format!("The check `{name}` is worse with the fix: {first}."))
+            .because(evidence)
+            .into())
+    }
+
+    /// A check that passes can still be worse, but only if the patch reaches tests or their settings.
+    fn could_drop_tests(&self, edit: &Edit) -> bool {
+        let project = self.project();
+        edit.new.keys().any(|path| {
+            let is_new = !self.files.contains_key(path);
+            let is_inert = if is_new {
+                !path.ends_with("conftest.py") && path.contains('/')
+            } else {
+                project.is_source(path)
+            };
+            !(is_inert || path.ends_with(".md") || path.ends_with(".rst"))
+                || (path.ends_with(".rs") && !is_new)
+        })
+    }
+
+    /// The base commit never changes, so each of its checks runs once, however many fixes are tried.
+    async fn check_at_base(&self, name: &str, check: &Check) -> Result<CheckRun> {
+        if let Some(known) = self.base_checks.lock().unwrap().get(name) {
+            return Ok(known.clone());
+        }
+        self.site.events.step(format!("Running the check `{name}` at the base commit"));
+        let (run, _) = self.desk(&Changes::new()).await?.check(check).await?;
+        self.base_checks.lock().unwrap().insert(name.to_owned(), run.clone());
+        Ok(run)
+    }
+}
+
+impl Desk {
+    pub async fn check(&mut self, check: &Check) -> Result<(CheckRun, Output)> {
+        if let Some(report) = &check.junit {
+            self.plumb(Command::new(r#"rm -f -- "$1""#).arg(report)).await?;
+        }
+        let output = self.run(Command::new(&check.run).timeout(PROJECT_TIMEOUT)).await?;
+        let xml = match &check.junit {
+            Some(report) => self.read(report, MAX_JUNIT_BYTES).await?,
+            None => None,
+        };
+        let tests = xml.and_then(|xml| parse_junit(&String::from_utf8_lossy(&xml)));
+        Ok((CheckRun { passed: output.succeeded(), tests }, output))
+    }
+}

@@ -1,0 +1,106 @@
+//! The control experiment: with the product taken away, the symptom must vanish.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use anyhow::Result;
+use reprobot_rules::layout::is_manifest;
+use reprobot_rules::proof::{inline_tests, stand_in, symptom_survives};
+use reprobot_sandbox::{Command, End, Output};
+
+use super::reproduction::Sightings;
+use super::{Disproof, bytes};
+use crate::bench::Bench;
+use crate::desk::Desk;
+use crate::recipe::{Recipe, Sign};
+use crate::repository::Changes;
+
+/// A server without its source usually exits at once, but one that watches files may wait for ever.
+const SERVER_PATIENCE: Duration = Duration::from_secs(15);
+
+const ADVICE: &str = "So the failure does not come from this checkout's code. Either the command uses an installed copy, \
+or it prints the symptom by itself, or the symptom is too general, such as the text of your own assertion. \
+Choose text that only the wrong behaviour produces: the wrong value, or the project's own error.";
+
+impl Bench {
+    /// Returns what the command printed without the source.
+    pub(super) async fn ensure_needs_source(
+        &self,
+        recipe: &Recipe,
+        files: &Changes,
+        seen: &Sightings,
+    ) -> Result<Output> {
+        self.site.events.step("Running it without the project's source");
+        let mut desk = self.desk(files).await?;
+        self.remove_source(&mut desk, files).await?;
+        desk.serve(&recipe.area, SERVER_PATIENCE).await?;
+
+        let mut runs_left = if seen.failures < seen.runs { seen.runs } else { 1 };
+        loop {
+            let output = recipe.run(&mut desk).await?;
+            let survives = match &recipe.sign {
+                Sign::Symptom(symptom) => {
+                    symptom_survives(symptom, &seen.first.text(), &output.text())
+                }
+                Sign::Hang => output.end == End::TimedOut,
+            };
+            if survives {
+                let disproof = Disproof::new(
+                    "The symptom is still there when the project's source is removed.",
+                );
+                return Err(disproof
+                    .because(format!("{ADVICE}\n{}", recipe.evidence(&output)))
+                    .into());
+            }
+            runs_left -= 1;
+            if runs_left == 0 {
+                return Ok(output);
+            }
+        }
+    }
+
+    async fn remove_source(&self, desk: &mut Desk, files: &Changes) -> Result<()> {
+        let source: Vec<_> =
+            self.files.keys().filter(|path| self.project().is_source(path)).collect();
+        let mut built = desk.build_output().await?;
+        built.retain(|path| {
+            !is_manifest(path) && !self.project().is_test(path) && !files.contains_key(path)
+        });
+        desk.plumb(
+            Command::new("xargs -0 -r rm -f --")
+                .input(null_joined(source.iter().copied().chain(&built))),
+        )
+        .await?;
+
+        let mut stand_ins = BTreeMap::<_, Vec<_>>::new();
+        for (text, path) in source.iter().filter_map(|path| Some((stand_in(path)?, *path))) {
+            stand_ins.entry(text).or_default().push(path);
+        }
+        for (text, paths) in stand_ins {
+            let write =
+                Command::new(r#"while IFS= read -r -d '' path; do printf %s "$1" >"$path"; done"#);
+            desk.plumb(write.arg(text).input(null_joined(paths))).await?;
+        }
+
+        // Test modules lived in the files just removed. In their crate's root they can still run.
+        for (path, file) in files.iter().filter(|(path, _)| self.is_product(path)) {
+            if let Some((root, parts)) =
+                crate_root(path, &source).zip(inline_tests::split(path, bytes(file)))
+            {
+                desk.plumb(Command::new(r#"cat >>"$1""#).arg(root).input(parts.tests)).await?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn crate_root(path: &str, source: &[&String]) -> Option<String> {
+    let folders = path.rmatch_indices('/').map(|(end, _)| &path[..=end]);
+    let mut roots =
+        folders.flat_map(|folder| ["lib.rs", "main.rs"].map(|name| format!("{folder}{name}")));
+    roots.find(|root| source.contains(&root))
+}
+
+fn null_joined<'a>(paths: impl IntoIterator<Item = &'a String>) -> String {
+    paths.into_iter().flat_map(|path| [path, "\0"]).collect()
+}

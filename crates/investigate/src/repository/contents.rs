@@ -1,0 +1,163 @@
+//! Files and patches.
+
+use std::collections::BTreeMap;
+use std::io::{BufRead, Read};
+
+use anyhow::{Context, Result};
+use reprobot_sandbox::File;
+
+use super::{Changes, Repository, quoted};
+
+const REGULAR: &str = "100644";
+const EXECUTABLE: &str = "100755";
+const SYMLINK: &str = "120000";
+
+/// The files of a commit, by their path.
+pub type Listing = BTreeMap<String, Blob>;
+
+#[derive(Clone)]
+pub struct Blob {
+    mode: String,
+    id: String,
+}
+
+impl Blob {
+    /// `None` for a submodule, or for the missing side of a difference.
+    fn new(mode: &str, id: &str) -> Option<Self> {
+        [REGULAR, EXECUTABLE, SYMLINK]
+            .contains(&mode)
+            .then(|| Self { mode: mode.into(), id: id.into() })
+    }
+}
+
+impl Repository {
+    pub(crate) async fn list(&self, commit: &str) -> Result<Listing> {
+        let entries = self.git().args(["ls-tree", "-r", "-z", commit]).text().await?;
+        let parse = |entry: &str| {
+            let (facts, path) = entry.split_once('\t')?;
+            Some((path.to_owned(), Blob::new(facts.split(' ').next()?, facts.split(' ').nth(2)?)?))
+        };
+        Ok(entries.split('\0').filter_map(parse).collect())
+    }
+
+    pub(crate) async fn read(&self, blobs: BTreeMap<String, Option<Blob>>) -> Result<Changes> {
+        let ids: String = blobs.values().flatten().map(|blob| format!("{}\n", blob.id)).collect();
+        let batch = match ids.as_str() {
+            "" => Vec::new(),
+            _ => self.git().args(["cat-file", "--batch=%(objectsize)"]).input(ids).bytes().await?,
+        };
+        let mut batch = batch.as_slice();
+        let mut next_file = |blob: Blob| -> Result<File> {
+            let mut size = String::new();
+            batch.read_line(&mut size)?;
+            let mut content = vec![
+                0;
+                size.trim()
+                    .parse()
+                    .with_context(|| format!("git lacks the file {}", blob.id))?
+            ];
+            batch.read_exact(&mut content)?;
+            batch.skip_until(b'\n')?;
+            Ok(match blob.mode.as_str() {
+                SYMLINK => File::Symlink { target: content },
+                mode => File::Regular { content, executable: mode == EXECUTABLE },
+            })
+        };
+        blobs
+            .into_iter()
+            .map(|(path, blob)| Ok((path, blob.map(&mut next_file).transpose()?)))
+            .collect()
+    }
+
+    /// What `to` has in place of the files of `from` that differ. Each is a commit or a tree.
+    pub async fn changes_between(&self, from: &str, to: &str) -> Result<Changes> {
+        self.read(self.differences(from, to).await?).await
+    }
+
+    pub(crate) async fn differences(
+        &self,
+        from: &str,
+        to: &str,
+    ) -> Result<BTreeMap<String, Option<Blob>>> {
+        let raw = self.git().args(["diff-tree", "-r", "-z", from, to]).text().await?;
+        let fields: Vec<_> = raw.split('\0').collect();
+        let parse = |entry: &[&str]| match *entry[0].split(' ').collect::<Vec<_>>() {
+            [_, mode, _, id, _] if !entry[0].contains("160000 ") => {
+                Some((entry[1].to_owned(), Blob::new(mode, id)))
+            }
+            _ => None,
+        };
+        Ok(fields.chunks_exact(2).filter_map(parse).collect())
+    }
+
+    /// The patch that makes `changes` to `commit`, for `git apply`.
+    pub async fn patch(&self, commit: &str, changes: &Changes) -> Result<Vec<u8>> {
+        if changes.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut stream =
+            format!("commit refs/patch\nmark :1\ncommitter <> 0 +0000\ndata 0\nfrom {commit}\n")
+                .into_bytes();
+        for (path, file) in deletions_first(changes) {
+            let Some(file) = file else {
+                stream.extend(format!("D {}\n", quoted(path)).bytes());
+                continue;
+            };
+            let mode = match file {
+                File::Regular { executable: false, .. } => REGULAR,
+                File::Regular { executable: true, .. } => EXECUTABLE,
+                File::Symlink { .. } => SYMLINK,
+            };
+            stream.extend(
+                format!("M {mode} inline {}\ndata {}\n", quoted(path), file.bytes().len()).bytes(),
+            );
+            stream.extend(file.bytes().iter().chain(b"\n"));
+        }
+        stream.extend(b"\nget-mark :1\n");
+        let changed =
+            self.git().args(["fast-import", "--quiet", "--force"]).input(stream).text().await?;
+        self.git().args(["diff-tree", "-r", "--patch", "--binary", commit, &changed]).bytes().await
+    }
+
+    /// The files that `patch` gives at `commit`, or `None` if it does not apply there.
+    pub async fn apply(&self, commit: &str, patch: &[u8]) -> Result<Option<Changes>> {
+        self.apply_with(commit, patch, &[]).await
+    }
+
+    /// Whether `commit` already holds what `patch` would make.
+    pub(crate) async fn has_applied(&self, commit: &str, patch: &[u8]) -> Result<bool> {
+        Ok(self.apply_with(commit, patch, &["--reverse"]).await?.is_some())
+    }
+
+    async fn apply_with(
+        &self,
+        commit: &str,
+        patch: &[u8],
+        flags: &[&str],
+    ) -> Result<Option<Changes>> {
+        if patch.is_empty() {
+            return Ok(Some(Changes::new()));
+        }
+        let folder = tempfile::tempdir_in(self.private.path())?;
+        let git = || self.git().env("GIT_INDEX_FILE", folder.path().join("index"));
+        git().args(["read-tree", commit]).bytes().await?;
+        if git()
+            .args(["apply", "--cached", "--whitespace=nowarn"])
+            .args(flags)
+            .input(patch)
+            .bytes()
+            .await
+            .is_err()
+        {
+            return Ok(None);
+        }
+        let tree = git().args(["write-tree", "--missing-ok"]).text().await?;
+        self.changes_between(commit, &tree).await.map(Some)
+    }
+}
+
+/// A file may take the place of a folder, or a folder that of a file.
+pub(crate) fn deletions_first(changes: &Changes) -> impl Iterator<Item = (&String, &Option<File>)> {
+    let (deleted, written): (Vec<_>, Vec<_>) = changes.iter().partition(|(_, file)| file.is_none());
+    deleted.into_iter().chain(written)
+}

@@ -1,0 +1,125 @@
+//! A run as it happens, on standard error: a live line on a terminal, and plain lines elsewhere.
+
+use std::io::Write;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use reprobot_rules::event::{Event, Events};
+use reprobot_rules::findings::Execution;
+use reprobot_rules::redact::Redacted;
+use reprobot_rules::render::text::one_line;
+
+use super::{BOLD, DIM, WARY};
+
+const COMMAND_WIDTH: usize = 72;
+
+/// Clears the live line when it is dropped.
+pub struct Progress(Arc<Mutex<Display>>);
+
+struct Display {
+    bar: ProgressBar,
+    began: Instant,
+    /// Shown with the first event, so that bad input gives its message alone.
+    title: Option<String>,
+    activity: String,
+    tokens: u64,
+    cost_usd: Option<f64>,
+}
+
+impl Progress {
+    pub fn start(title: &str) -> Self {
+        let style = ProgressStyle::with_template(
+            "{spinner:.cyan} {elapsed:>3} {prefix:.bold} {wide_msg:.dim}",
+        );
+        let bar = ProgressBar::new_spinner().with_style(style.expect("the template is valid"));
+        let title = Some(one_line(&Redacted::new(title)));
+        let display = Display {
+            bar,
+            began: Instant::now(),
+            title,
+            activity: String::new(),
+            tokens: 0,
+            cost_usd: None,
+        };
+        Self(Arc::new(Mutex::new(display)))
+    }
+
+    pub fn events(&self) -> Events {
+        let display = self.0.clone();
+        Events::new(move |event| display.lock().unwrap().show(event))
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.0.lock().unwrap().bar.finish_and_clear();
+    }
+}
+
+impl Display {
+    fn show(&mut self, event: Event) {
+        if let Some(title) = self.title.take() {
+            self.line(&format!("{BOLD}{title}{BOLD:#}"));
+            if !self.bar.is_hidden() {
+                self.bar.enable_steady_tick(Duration::from_millis(80));
+            }
+        }
+        match event {
+            Event::Stage { stage } => {
+                self.activity = stage.to_string();
+                self.line(&format!("{BOLD}{stage}{BOLD:#}"));
+            }
+            Event::Step { title } => self.line(&format!("  {}", one_line(&title))),
+            Event::ModelCall { accounting, .. } => {
+                self.tokens += accounting.total_tokens.unwrap_or(0);
+                self.cost_usd = accounting
+                    .cost_usd
+                    .map(|usd| usd + self.cost_usd.unwrap_or(0.0))
+                    .or(self.cost_usd);
+            }
+            Event::CommandStarted { command } => {
+                self.bar.set_message(format!("$ {}", brief(&command)))
+            }
+            Event::Command { command, execution } => {
+                self.bar.set_message("");
+                self.line(&format!("{DIM}    $ {}{}{DIM:#}", brief(&command), ending(&execution)));
+            }
+            Event::Refused(refusal) => {
+                self.line(&format!("  {WARY}Refused: {}{WARY:#}", one_line(&refusal.why)))
+            }
+        }
+        let spend =
+            super::summary::spend(Some(self.tokens).filter(|tokens| *tokens > 0), self.cost_usd);
+        self.bar.set_prefix(
+            [self.activity.clone()].into_iter().chain(spend).collect::<Vec<_>>().join(" · "),
+        );
+    }
+
+    fn line(&self, text: &str) {
+        let seconds = self.began.elapsed().as_secs();
+        let line = format!("{DIM}{:>2}:{:02}{DIM:#} {text}\n", seconds / 60, seconds % 60);
+        // Nobody watching is no reason to stop.
+        let _ = self.bar.suspend(|| anstream::stderr().write_all(line.as_bytes()));
+    }
+}
+
+fn brief(command: &str) -> String {
+    let line = one_line(command);
+    match line.char_indices().nth(COMMAND_WIDTH) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line,
+    }
+}
+
+fn ending(execution: &Execution) -> String {
+    let status = match execution.exit_code {
+        Some(0) => None,
+        Some(code) => Some(format!("exit {code}")),
+        None => execution.timed_out.then(|| "timed out".into()),
+    };
+    let time =
+        (execution.duration_ms >= 1000).then(|| format!("{} s", execution.duration_ms / 1000));
+    let facts: Vec<_> = status.into_iter().chain(time).collect();
+    if facts.is_empty() { String::new() } else { format!("  ({})", facts.join(", ")) }
+}

@@ -1,0 +1,216 @@
+//! An investigation, on the record: saved at each stage, so that it survives its process.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+use reprobot_investigate::pipeline::{self, Case, Progress};
+use reprobot_investigate::{Repository, Site, Skills, project};
+use reprobot_models::{Session, SessionOptions};
+use reprobot_rules::event::Events;
+use reprobot_rules::findings::{Attachments, Findings};
+use reprobot_rules::project::Project;
+use reprobot_rules::record::{ErrorCode, Mode, RunError, RunRecord, RunResult, State};
+use reprobot_rules::redact::Redacted;
+use reprobot_rules::report::Report;
+use reprobot_rules::snippet::Snippet;
+use reprobot_rules::stage::Role;
+use reprobot_sandbox::Host;
+use reprobot_store as store;
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use crate::{Runner, new_run_id, note_session};
+
+pub const DEFAULT_SEARCH_SECONDS: u64 = 300;
+
+/// What a runner needs in order to investigate, beyond what triage does.
+#[derive(Clone)]
+pub struct Workshop {
+    pub host: Host,
+    /// Read-only. It is the one secret that enters a sandbox.
+    pub github_token: Option<String>,
+}
+
+pub struct Investigation {
+    pub report: Report,
+    pub repo: PathBuf,
+    pub rev: String,
+    /// By default, the project file of `repo`'s working tree, or else what is detected.
+    pub project: Option<Project>,
+    pub directive: Option<String>,
+    pub fix: bool,
+    /// A maintainer's own reproduction.
+    pub given: Option<Snippet>,
+    /// How long the history may be searched.
+    pub search_time: Duration,
+    /// Can only lower the operator's limit.
+    pub max_cost_usd: Option<f64>,
+    /// A run that is stored under this id, and has not ended, resumes.
+    pub run_id: Option<String>,
+    pub events: Events,
+    pub cancel: CancellationToken,
+}
+
+impl Investigation {
+    pub fn new(report: Report, repo: impl Into<PathBuf>) -> Self {
+        Self {
+            report,
+            repo: repo.into(),
+            rev: "HEAD".into(),
+            project: None,
+            directive: None,
+            fix: true,
+            given: None,
+            search_time: Duration::from_secs(DEFAULT_SEARCH_SECONDS),
+            max_cost_usd: None,
+            run_id: None,
+            events: Events::ignored(),
+            cancel: CancellationToken::new(),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Finished {
+    pub record: RunRecord,
+    pub attachments: Attachments,
+}
+
+impl Runner {
+    /// A run that fails is a record too. The errors are bad input, found before the run starts, and
+    /// a store that is down. If the future is dropped, the run stays unfinished and can be resumed.
+    pub async fn investigate(&self, job: Investigation) -> Result<Finished> {
+        let run_id = job.run_id.clone().unwrap_or_else(new_run_id);
+        let (mut record, attachments) = match self.store.get(&run_id).await? {
+            Some(stored) => (stored, self.store.attachments(&run_id).await?),
+            None => (
+                self.new_record(run_id.clone(), Mode::Investigate, &job.report),
+                Attachments::new(),
+            ),
+        };
+        if record.state.is_terminal() {
+            return Ok(Finished { record, attachments });
+        }
+
+        let (has_model, cancel) = (self.check_models(job.fix)?, job.cancel.clone());
+        let events = self.recorded(&run_id, job.events.clone());
+        let session = self.session(SessionOptions {
+            dry_run: !has_model,
+            max_cost_usd: job.max_cost_usd,
+            events: events.clone(),
+            ..SessionOptions::new(&run_id, Role::Investigate)
+        })?;
+        let (case, findings) = self.open_case(job, record.findings(), events).await?;
+        if record.state == State::Running {
+            session.resume(record.routing.clone(), record.accounting);
+        } else {
+            record.enter(State::Running, Timestamp::now());
+        }
+        let mut progress = Progress { findings, attachments };
+        self.save_progress(&mut record, &session, progress.clone()).await?;
+
+        let (latest, checkpoints) = watch::channel(Progress::default());
+        let checkpoint = |progress: &Progress| drop(latest.send_replace(progress.clone()));
+        let work = Box::pin(pipeline::investigate(
+            &case,
+            has_model.then_some(&session),
+            &mut progress,
+            &checkpoint,
+        ));
+        let stopped = |message| Err(RunError::new(ErrorCode::Cancelled, message));
+        let ending = tokio::select! {
+            ending = session.in_time(work) => ending,
+            lost = self.keep_saving(&mut record, &session, checkpoints) => return Err(lost.into()),
+            () = cancel.cancelled() => stopped("the run was interrupted"),
+            () = self.store.cancelled(&run_id) => stopped("the run was cancelled"),
+        };
+
+        self.store.attach(&run_id, progress.attachments.clone()).await?;
+        note_progress(&mut record, &session, progress.findings);
+        self.end(&mut record, ending).await?;
+        Ok(Finished { record, attachments: progress.attachments })
+    }
+
+    /// Whether any model is named. If one is, every role must have one that can be called.
+    fn check_models(&self, fix: bool) -> Result<bool> {
+        let roles = &[Role::Investigate, Role::Classify, Role::Fix][..if fix { 3 } else { 2 }];
+        let has_model = roles.iter().any(|role| self.router.has_model(*role));
+        if has_model {
+            self.router.check(roles)?;
+        }
+        Ok(has_model)
+    }
+
+    fn recorded(&self, run_id: &str, watcher: Events) -> Events {
+        let (store, run_id) = (self.store.clone(), run_id.to_owned());
+        Events::new(move |event| {
+            store.append(&run_id, event.clone());
+            watcher.emit(event);
+        })
+    }
+
+    /// A resumed run keeps its `earlier` findings, and so its base commit.
+    async fn open_case(
+        &self,
+        job: Investigation,
+        earlier: Option<&Findings>,
+        events: Events,
+    ) -> Result<(Case, Findings)> {
+        let Workshop { host, github_token } =
+            self.workshop.clone().context("this runner has no sandbox")?;
+        let repository = Repository::open(&job.repo).await?;
+        let findings = match earlier {
+            Some(findings) => findings.clone(),
+            None => Findings {
+                base_commit: repository.resolve(&job.rev).await?,
+                directive: job.directive.filter(|text| !text.trim().is_empty()).map(Redacted::new),
+                ..Findings::default()
+            },
+        };
+        let project = job
+            .project
+            .map_or_else(|| project::load(repository.root(), &findings.base_commit), Ok)?;
+        let skills = Skills::load(repository.root(), &project)?;
+        let site = Site::new(&host, repository, project, events);
+        let Investigation { report, fix, given, search_time, .. } = job;
+        Ok((Case { site, skills, report, fix, given, search_time, github_token }, findings))
+    }
+
+    /// Returns only if another process has taken the run. A store that is down may be back by the end.
+    async fn keep_saving(
+        &self,
+        record: &mut RunRecord,
+        session: &Session,
+        mut checkpoints: watch::Receiver<Progress>,
+    ) -> store::Error {
+        loop {
+            checkpoints.changed().await.expect("the sender outlives the run");
+            let progress = checkpoints.borrow_and_update().clone();
+            if let Err(lost @ store::Error::NotOurs) =
+                self.save_progress(record, session, progress).await
+            {
+                return lost;
+            }
+        }
+    }
+
+    async fn save_progress(
+        &self,
+        record: &mut RunRecord,
+        session: &Session,
+        progress: Progress,
+    ) -> store::Result<()> {
+        if !progress.attachments.is_empty() {
+            self.store.attach(&record.run_id, progress.attachments).await?;
+        }
+        note_progress(record, session, progress.findings);
+        self.store.save(record).await
+    }
+}
+
+fn note_progress(record: &mut RunRecord, session: &Session, findings: Findings) {
+    note_session(record, session);
+    record.result = Some(RunResult::Investigation(Box::new(findings)));
+}

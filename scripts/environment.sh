@@ -1,0 +1,19 @@
+# shellcheck shell=bash
+# Installs and starts what the tests need, on Debian or Ubuntu. Source it from the repository's root.
+
+TOOLS=$PWD/target/tools
+mkdir -p "$TOOLS/bin"
+export TOOLS PATH=$TOOLS/bin:$PATH
+
+cleanups=()
+on_exit() { cleanups=("$*" "${cleanups[@]}"); }
+clean_up() { for cleanup in "${cleanups[@]}"; do eval "$cleanup" || true; done; }
+trap clean_up EXIT
+
+# shellcheck source=scripts/packages.sh
+source scripts/packages.sh
+
+for need in scripts/needs/*.sh; do
+  # shellcheck source=/dev/null
+  source "$need"
+done
