@@ -99,7 +99,10 @@ impl Run<'_> {
                 return Ok(conclusion);
             }
             Err(conclusion) => {
-                return self.diagnose(&bench, session, investigator, None).await.map(|_| conclusion);
+                return self
+                    .diagnose(&bench, session, investigator, None)
+                    .await
+                    .map(|_| conclusion);
             }
         };
         self.find_culprit(&bench, &reproduction, Some(session)).await?;

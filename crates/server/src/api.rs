@@ -24,6 +24,7 @@ use serde_json::value::RawValue;
 
 use crate::metrics::Gauge;
 use crate::refusal::{Code, Refusal};
+use crate::service::Queue;
 use crate::{App, Shared};
 
 const RUNS: &str = "/api/issue-agent/runs";
@@ -126,6 +127,14 @@ async fn metrics(State(app): Shared) -> Response {
     // The rest of the metrics matter most when the store is down.
     if let Ok(value) = store.committed_today_usd().await {
         gauges.push(Gauge { name: "today_usd", help: "Spent or reserved today.", value });
+    }
+    for (queue, name, help) in [
+        (Queue::Events, "events_open", "Deliveries and reports that are waiting or being handled."),
+        (Queue::Runs, "investigations_open", "Investigations that are waiting or running."),
+    ] {
+        if let Ok(lanes) = store.open_lanes(queue.name()).await {
+            gauges.push(Gauge { name, help, value: lanes.len() as f64 });
+        }
     }
     let kind = [(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")];
     (kind, app.metrics.render(&gauges)).into_response()

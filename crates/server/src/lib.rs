@@ -6,18 +6,24 @@ mod config;
 mod dashboard;
 mod metrics;
 mod refusal;
+mod service;
 mod token;
 mod upkeep;
+mod webhook;
 
 use std::sync::Arc;
 
 use axum::Router;
 use axum::http::{HeaderValue, header};
+use axum::routing::post;
 use axum::serve::ListenerExt;
 pub use config::Config;
+use futures_util::future::{OptionFuture, join};
 use metrics::Metrics;
 use refusal::{Code, Refusal};
 use reprobot_runner::Runner;
+pub use service::GitHub;
+use service::Service;
 pub use token::Token;
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
@@ -31,6 +37,8 @@ pub struct Server {
     pub token: Token,
     /// GitHub's address for people, such as `https://github.com`.
     pub github_url: String,
+    /// Needed if the config lists repositories.
+    pub github: Option<GitHub>,
 }
 
 /// What every handler shares.
@@ -39,7 +47,8 @@ struct App {
     config: Config,
     token: Token,
     github_url: String,
-    metrics: Metrics,
+    service: Option<Arc<Service>>,
+    metrics: Arc<Metrics>,
     /// One for each triage request that may be in flight.
     places: Arc<Semaphore>,
     /// Work that outlives its request, and that shutdown waits for.
@@ -50,15 +59,25 @@ type Shared = axum::extract::State<Arc<App>>;
 
 impl Server {
     /// Serves until `stop`, and then until the requests and triages in flight have ended.
+    /// Investigations do not hold it up: the next process resumes them.
     pub async fn serve(self, listener: TcpListener, stop: CancellationToken) -> anyhow::Result<()> {
-        let Self { runner, config, token, github_url } = self;
+        let Self { runner, config, token, github_url, github } = self;
         let places = Arc::new(Semaphore::new(config.runs_in_flight.get().into()));
-        let (metrics, tasks) = (Metrics::default(), TaskTracker::new());
-        let app = Arc::new(App { runner, config, token, github_url, metrics, places, tasks });
+        let (metrics, tasks) = (Arc::<Metrics>::default(), TaskTracker::new());
+        let service =
+            github.map(|github| Service::new(github, &config, runner.clone(), metrics.clone()));
+        let service = service.transpose()?.map(Arc::new);
+        let app =
+            Arc::new(App { runner, config, token, github_url, service, metrics, places, tasks });
 
-        tokio::spawn(stop.clone().run_until_cancelled_owned(upkeep::run(app.runner.clone())));
+        let workers = app.service.clone().map(|service| service.run(&app.config));
+        let background = join(upkeep::run(&app.runner), OptionFuture::from(workers));
         let listener = listener.tap_io(|socket| _ = socket.set_nodelay(true));
-        axum::serve(listener, routes(&app)).with_graceful_shutdown(stop.cancelled_owned()).await?;
+        let requests = axum::serve(listener, routes(&app))
+            .with_graceful_shutdown(stop.clone().cancelled_owned());
+        let requests = tokio::spawn(requests.into_future());
+        stop.run_until_cancelled(background).await;
+        requests.await??;
         app.tasks.close();
         app.tasks.wait().await;
         Ok(())
@@ -70,6 +89,7 @@ fn routes(app: &Arc<App>) -> Router {
         |name, value| SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value));
     api::routes(app)
         .merge(dashboard::routes(app))
+        .route("/webhooks/github", post(webhook::receive))
         .fallback(async || Refusal::new(Code::NotFound, "there is nothing at this address"))
         .method_not_allowed_fallback(async || {
             Refusal::new(Code::MethodNotAllowed, "this address does not take that method")

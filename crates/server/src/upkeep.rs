@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use reprobot_runner::Runner;
 
-pub async fn run(runner: Runner) {
+pub async fn run(runner: &Runner) {
     let hour = Duration::from_hours(1);
     tokio::join!(
         every(Duration::from_secs(2), "look for dead workers", || runner.store.reap()),

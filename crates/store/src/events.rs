@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::database::{Transaction, json, text};
 use crate::writer::Write;
-use crate::{Result, Store};
+use crate::{Error, Result, Store};
 
 #[derive(Debug, PartialEq, Serialize)]
 pub struct StoredEvent {
@@ -45,9 +45,11 @@ impl Store {
         rows.into_iter().map(read).collect()
     }
 
-    /// Replaces the files of a saved run, durably.
+    /// Replaces the files of a run that this process has saved and not yet ended, durably.
     pub async fn attach(&self, run_id: &str, attachments: Attachments) -> Result<()> {
         let mut transaction = self.database.begin().await?;
+        let ours = sqlx::query("SELECT 1 FROM runs WHERE id = $1 AND owner = $2").bind(run_id);
+        ours.bind(self.owner.id).fetch_optional(&mut *transaction).await?.ok_or(Error::NotOurs)?;
         let clear = sqlx::query("DELETE FROM attachments WHERE run_id = $1").bind(run_id);
         clear.execute(&mut *transaction).await?;
         for (name, content) in attachments {

@@ -25,6 +25,7 @@ pub struct NewJob {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Job {
     pub id: String,
+    pub lane: String,
     pub payload: String,
     /// How often it has been claimed, this time included.
     pub attempts: i64,
@@ -58,10 +59,10 @@ impl Store {
         let mut transaction = self.database.begin_alone().await?;
         let Some(id) = next().fetch_optional(&mut *transaction).await? else { return Ok(None) };
         let sql = "UPDATE jobs SET owner = $2, attempts = attempts + 1 WHERE id = $1 \
-                   RETURNING payload, attempts";
+                   RETURNING lane, payload, attempts";
         let take = sqlx::query_as(sql).bind(&id).bind(self.owner.id);
-        let (payload, attempts) = take.fetch_one(&mut *transaction).await?;
-        let job = Job { id, payload, attempts };
+        let (lane, payload, attempts) = take.fetch_one(&mut *transaction).await?;
+        let job = Job { id, lane, payload, attempts };
         if let Err(error) = transaction.commit().await {
             // The commit may have gone through unheard, and no one else would ever take the job.
             insist(|| self.postpone(&job, Duration::ZERO)).await?;

@@ -4,10 +4,10 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use reprobot_github::variable;
+use reprobot_github::{Credentials, Site, variable};
 use reprobot_rules::redact::Redacted;
 use reprobot_rules::stage::Role;
-use reprobot_server::{Server, Token};
+use reprobot_server::{GitHub, Server, Token};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
@@ -30,7 +30,11 @@ impl Args {
             None => (Token::kept_in(&token_file)?, token_file.display().to_string()),
         };
         let config = settings.operator()?.server.clone();
-        let runner = settings.runner(None).await?;
+        let github = (!config.repositories.is_empty()).then(|| github(settings)).transpose()?;
+        let runner = match github {
+            Some(_) if config.workers != Some(0) => settings.investigator(None).await?,
+            _ => settings.runner(None).await?,
+        };
         if let Err(error) = runner.router.check(&[Role::Triage]) {
             tracing::warn!("triage can only be run dry: {error}");
         }
@@ -43,9 +47,17 @@ impl Args {
         let stop = stop_on_signal()?;
         eprintln!("Listening on http://{}", listener.local_addr()?);
         eprintln!("The token for the API and the dashboard is in {token_source}");
-        Server { runner, config, token, github_url }.serve(listener, stop).await?;
+        Server { runner, config, token, github_url, github }.serve(listener, stop).await?;
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn github(settings: &Settings) -> anyhow::Result<GitHub> {
+    let webhook_secret = variable("REPROBOT_WEBHOOK_SECRET").context(
+        "[server] lists repositories, so set REPROBOT_WEBHOOK_SECRET to their webhook's secret",
+    )?;
+    let (site, clones) = (Site::from_env(), settings.data_dir()?.join("clones"));
+    Ok(GitHub { site, credentials: Credentials::from_env()?, webhook_secret, clones })
 }
 
 /// The first signal lets work in flight end. The second does not wait.

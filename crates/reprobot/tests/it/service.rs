@@ -1,1 +1,4 @@
-//! service
+//! The service: webhooks, workers and the dashboard.
+
+mod browser;
+mod dashboard;

@@ -59,6 +59,8 @@ async fn an_ended_run_is_final_and_a_live_one_has_one_owner(place: Place) {
     owner.save(&record).await.unwrap();
     assert!(matches!(other.save(&record).await, Err(Error::NotOurs)));
 
+    assert!(matches!(other.attach("a", Attachments::new()).await, Err(Error::NotOurs)));
+
     assert!(!owner.is_cancelled("a").await.unwrap());
     assert!(other.cancel("a").await.unwrap());
     assert!(owner.is_cancelled("a").await.unwrap());
@@ -132,9 +134,10 @@ async fn pages_follow_filters_and_are_not_shifted_by_new_runs(place: Place) {
 async fn retention_forgets_only_old_ended_runs(place: Place) {
     let store = place.open().await;
     let key = || Some(IdempotencyKey { key_sha256: "k".into(), request_sha256: "r".into() });
-    store.save_once(&ended(running_since("old", second(1))), key()).await.unwrap();
+    store.save_once(&running_since("old", second(1)), key()).await.unwrap();
     store.append("old", step(1));
     store.attach("old", Attachments::from([("file".into(), vec![1])])).await.unwrap();
+    store.save(&ended(running_since("old", second(1)))).await.unwrap();
     store.save(&running_since("old but live", second(2))).await.unwrap();
     store.save(&ended(running("new"))).await.unwrap();
 

@@ -1,0 +1,110 @@
+//! The bot as a service: the same decisions and pipeline as in Actions, as durable jobs.
+//!
+//! ```text
+//! events queue: decide → apply ─┐                 ┌→ publish
+//! runs queue:                   └→ investigate ───┘
+//! ```
+//!
+//! An issue is one lane in each queue. Long runs have a queue of their own, so that they never
+//! delay a reply.
+
+mod job;
+mod steps;
+mod worker;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use jiff::Timestamp;
+pub use job::Queue;
+use job::{Order, Step};
+use reprobot_github::{Bot, Credentials, Event, Site};
+use reprobot_runner::{Runner, new_run_id};
+use tokio::sync::Notify;
+
+use crate::Config;
+use crate::metrics::Metrics;
+use crate::upkeep::every;
+
+const EVENTS_AT_ONCE: u16 = 16;
+const LOOK_FOR_MISSED_EVERY: Duration = Duration::from_mins(5);
+
+/// What serving repositories needs, beyond what the API does.
+pub struct GitHub {
+    pub site: Site,
+    pub credentials: Credentials,
+    pub webhook_secret: String,
+    /// Where this machine keeps its clone of each repository.
+    pub clones: PathBuf,
+}
+
+pub struct Service {
+    pub webhook_secret: String,
+    runner: Runner,
+    metrics: Arc<Metrics>,
+    bots: BTreeMap<String, Bot>,
+    clones: PathBuf,
+    /// Spares this machine's workers the wait for their next poll.
+    queue_changed: Notify,
+}
+
+impl Service {
+    pub fn new(
+        github: GitHub,
+        config: &Config,
+        runner: Runner,
+        metrics: Arc<Metrics>,
+    ) -> anyhow::Result<Self> {
+        let GitHub { site, credentials, webhook_secret, clones } = github;
+        let bot = |name: &String| Ok((name.clone(), Bot::new(&site, name, credentials.clone())?));
+        let bots =
+            config.repositories.iter().map(|name| bot(&name.0)).collect::<anyhow::Result<_>>()?;
+        Ok(Self { webhook_secret, runner, metrics, bots, clones, queue_changed: Notify::new() })
+    }
+
+    pub fn serves(&self, repository: &str) -> bool {
+        self.bots.contains_key(repository)
+    }
+
+    /// Stores an event durably. False if `id` has been seen before.
+    pub async fn accept(
+        &self,
+        id: &str,
+        repository: &str,
+        event: Event,
+    ) -> reprobot_store::Result<bool> {
+        let order = Order { repository: repository.into(), event, step: Step::Decide };
+        let is_new = self.runner.store.enqueue(&order.job(id)).await?;
+        self.queue_changed.notify_waiters();
+        Ok(is_new)
+    }
+
+    /// Works until it is dropped. Whatever is unfinished then passes to the next process.
+    pub async fn run(self: Arc<Self>, config: &Config) {
+        let overall = config.investigations.get();
+        let passes = self.bots.iter().map(|(repository, bot)| {
+            every(LOOK_FOR_MISSED_EVERY, "look for missed labels", || {
+                self.catch_up(repository, bot)
+            })
+        });
+        tokio::join!(
+            worker::work(self.clone(), Queue::Events, EVENTS_AT_ONCE, u16::MAX),
+            worker::work(self.clone(), Queue::Runs, config.workers.unwrap_or(overall), overall),
+            join_all(passes),
+        );
+    }
+
+    /// Makes the events that GitHub does not deliver: the daily sweep, and labels added while no
+    /// server listened. An event that is made twice finds its label gone the second time.
+    async fn catch_up(&self, repository: &str, bot: &Bot) -> anyhow::Result<()> {
+        let today = Timestamp::now().strftime("%F").to_string();
+        self.accept(&format!("sweep {repository} {today}"), repository, Event::Daily).await?;
+        for event in bot.missed_triggers().await? {
+            self.accept(&format!("missed {}", new_run_id()), repository, event).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,61 @@
+//! What a job holds. It is stored, so it has no one's raw text and must stay readable after an upgrade.
+
+use reprobot_github::{Event, Plan, Work};
+use reprobot_store::NewJob;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy)]
+pub enum Queue {
+    Events,
+    Runs,
+}
+
+impl Queue {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Events => "events",
+            Self::Runs => "runs",
+        }
+    }
+}
+
+/// One event, at one step of its way.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Order {
+    pub repository: String,
+    pub event: Event,
+    pub step: Step,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Step {
+    Decide,
+    Apply(Plan),
+    Investigate { run_id: String, issue: u64, work: Work },
+    Publish { run_id: String },
+}
+
+impl Order {
+    pub fn then(&self, step: Step) -> Self {
+        Self { step, ..self.clone() }
+    }
+
+    pub fn payload(&self) -> String {
+        serde_json::to_string(self).expect("an order is plain data")
+    }
+
+    pub fn job(&self, id: &str) -> NewJob {
+        let queue = match self.step {
+            Step::Investigate { .. } => Queue::Runs,
+            _ => Queue::Events,
+        };
+        let lane = format!("{}#{}", self.repository, self.event.issue().unwrap_or(0));
+        NewJob { id: id.into(), queue: queue.name(), lane, payload: self.payload(), run: None }
+    }
+}
+
+/// The issue that `lane` is for, if it is one of `repository`'s.
+pub fn issue_in(lane: &str, repository: &str) -> Option<u64> {
+    lane.strip_prefix(repository)?.strip_prefix('#')?.parse().ok()
+}
