@@ -62,10 +62,6 @@ impl<B: Toolbox> Conversation<B> {
         &mut self.toolbox
     }
 
-    pub fn into_toolbox(self) -> B {
-        self.toolbox
-    }
-
     /// Starts the stage that ends with a `T`. An earlier submission that was not rejected is accepted.
     pub fn begin<T: Submission>(&mut self, instructions: impl Into<String>) -> OpenStage<'_, T, B> {
         self.outbox.notes.push(instructions.into());

@@ -15,26 +15,17 @@ use crate::session::SessionOptions;
 const SMALLEST_REPLY_TOKENS: u64 = 400;
 /// What is kept back for a submission.
 const SUBMISSION_TOKENS: u64 = 1_500;
-/// A run is short when it cannot afford this many more calls: the next, a last one, and growth.
-const CALLS_IN_HAND: f64 = 2.5;
+/// How much dearer or slower than the last a call is allowed to turn out.
+const MARGIN: f64 = 1.5;
 
 /// The day's spending, shared by all runs.
 pub trait Ledger: Send + Sync {
     /// Sets `usd` aside, unless that and all that is spent or reserved today would pass the limit.
-    fn reserve<'a>(
-        &'a self,
-        run_id: &'a str,
-        usd: f64,
-        day_limit: f64,
-    ) -> BoxFuture<'a, Result<Option<Reservation>, RunError>>;
-
-    /// Replaces a reservation with what was spent. It must not block.
-    fn settle(&self, reservation: Reservation, usd: f64);
+    fn reserve(&self, usd: f64, day_limit: f64) -> BoxFuture<'_, Result<Option<Settle>, RunError>>;
 }
 
-/// The ledger's own name for a sum that it has set aside.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Reservation(pub String);
+/// Replaces a reservation with the dollars that were spent. It must not block.
+pub type Settle = Box<dyn FnOnce(f64) + Send>;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Charge {
@@ -43,7 +34,6 @@ pub(crate) struct Charge {
 }
 
 pub(crate) struct Budget {
-    run_id: String,
     limit: Charge,
     day_usd: f64,
     ledger: Option<Arc<dyn Ledger>>,
@@ -64,7 +54,6 @@ impl Budget {
     pub fn new(limits: Limits, options: &SessionOptions) -> Self {
         let usd = limits.run_usd().min(options.max_cost_usd.unwrap_or(f64::INFINITY));
         Self {
-            run_id: options.run_id.clone(),
             limit: Charge { usd, tokens: limits.run_tokens() },
             day_usd: limits.day_usd(),
             ledger: options.ledger.clone(),
@@ -95,7 +84,7 @@ impl Budget {
         }
         let mut hold = self.reserve_for_run(price, input, output)?;
         if let Some(ledger) = &self.ledger {
-            let reservation = ledger.reserve(&self.run_id, hold.reserved.usd, self.day_usd).await?;
+            let reservation = ledger.reserve(hold.reserved.usd, self.day_usd).await?;
             let refusal = || stop(format!("the daily limit of ${} (limits.day_usd)", self.day_usd));
             hold.reservation = Some(reservation.ok_or_else(refusal)?);
         }
@@ -115,9 +104,11 @@ impl Budget {
         if spare_usd < price.at_most(0, smallest) {
             return Err(self.out_of_money());
         }
+        // A small daily limit could otherwise never hold even one reservation.
+        let reply_usd = spare_usd.min(self.day_usd / 2.0);
         let by_money =
-            if price.output > 0.0 { (spare_usd * 1e6 / price.output) as u64 } else { output };
-        let output_tokens = output.min(by_tokens).min(by_money);
+            if price.output > 0.0 { (reply_usd * 1e6 / price.output) as u64 } else { output };
+        let output_tokens = output.min(by_tokens).min(by_money).max(smallest);
         let reserved =
             Charge { usd: price.at_most(input, output_tokens), tokens: input + output_tokens };
         total.usd += reserved.usd;
@@ -135,12 +126,17 @@ impl Budget {
     /// The limit that is so near that a call of `input` tokens should be the last.
     pub fn shortage(&self, price: Price, input: u64) -> Option<RunError> {
         let Spending { total, last_call, slowest_call } = *self.spending.lock().unwrap();
-        let usd = price.at_most(input, SUBMISSION_TOKENS).max(last_call.usd);
-        let tokens = (input + SUBMISSION_TOKENS).max(last_call.tokens);
-        let time = (self.time / 20).max(slowest_call.mul_f64(CALLS_IN_HAND)).min(self.time / 3);
-        if total.usd + usd * CALLS_IN_HAND > self.limit.usd {
+        // There must be room for a call like the last one, and then for the worst case of another.
+        let next = Charge {
+            usd: last_call.usd + price.at_most(input.saturating_sub(last_call.tokens), 0),
+            tokens: last_call.tokens.max(input),
+        };
+        let usd = next.usd * MARGIN + price.at_most(input, SUBMISSION_TOKENS).max(last_call.usd);
+        let tokens = (next.tokens as f64 * (MARGIN + 1.0)) as u64 + SUBMISSION_TOKENS;
+        let time = (self.time / 20).max(slowest_call.mul_f64(MARGIN + 1.0)).min(self.time / 3);
+        if total.usd + usd > self.limit.usd {
             Some(self.out_of_money())
-        } else if total.tokens + (tokens as f64 * CALLS_IN_HAND) as u64 > self.limit.tokens {
+        } else if total.tokens + tokens > self.limit.tokens {
             Some(self.out_of_tokens())
         } else {
             (Instant::now() + time >= self.deadline()).then(|| self.out_of_time())
@@ -174,7 +170,7 @@ pub(crate) struct Hold<'a> {
     pub output_tokens: u64,
     reserved: Charge,
     charge: Charge,
-    reservation: Option<Reservation>,
+    reservation: Option<Settle>,
     since: Instant,
 }
 
@@ -186,8 +182,8 @@ impl Hold<'_> {
 
 impl Drop for Hold<'_> {
     fn drop(&mut self) {
-        if let (Some(ledger), Some(reservation)) = (&self.budget.ledger, self.reservation.take()) {
-            ledger.settle(reservation, self.charge.usd);
+        if let Some(settle) = self.reservation.take() {
+            settle(self.charge.usd);
         }
         let mut spending = self.budget.spending.lock().unwrap();
         spending.total.usd = spending.total.usd - self.reserved.usd + self.charge.usd;

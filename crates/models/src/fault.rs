@@ -28,6 +28,7 @@ const OVERFLOW: [&str; 8] = [
     "exceeds the maximum number of tokens",
     "request_too_large",
 ];
+const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const LONGEST_WAIT: Duration = Duration::from_secs(3_600);
 
 #[derive(Debug)]
@@ -104,6 +105,29 @@ impl Fault {
     }
 }
 
+/// What decides how long a failing model is borne with.
+#[derive(Clone, Copy)]
+pub(crate) struct Patience {
+    pub has_fallback: bool,
+    pub has_work_to_lose: bool,
+}
+
+impl Patience {
+    /// The wait before trying again, after `retried` retries. None to give the model up.
+    pub fn wait(self, fault: &Fault, retried: u32) -> Option<Duration> {
+        let (retries, longest_seconds) = match (self.has_fallback, self.has_work_to_lose) {
+            (true, _) if fault.code == ErrorCode::Timeout => (0, 0),
+            (true, _) => (2, 10),
+            (false, false) => (2, 120),
+            (false, true) => (6, 120),
+        };
+        let backoff = (FIRST_BACKOFF * 2u32.pow(retried)).mul_f64(rand::random_range(0.75..1.25));
+        let wait = fault.retry_after.unwrap_or(backoff);
+        let is_bearable = retried < retries && wait <= Duration::from_secs(longest_seconds);
+        (fault.passing && is_bearable).then_some(wait)
+    }
+}
+
 fn retry_after(headers: &HeaderMap, body: &Value) -> Option<Duration> {
     let header = |name| headers.get(name)?.to_str().ok();
     let number = |text: &str| text.trim().parse::<f64>().ok();
@@ -166,6 +190,14 @@ mod tests {
             let fault = Fault::of_response(status, &HeaderMap::new(), body);
             assert_eq!((fault.code, fault.passing), (code, passing), "{status} {body}");
         }
+    }
+
+    #[test]
+    fn a_conversation_with_no_fallback_outlasts_an_outage_of_some_seconds() {
+        let outage = Fault::of_response(503, &HeaderMap::new(), "");
+        let patience = Patience { has_fallback: false, has_work_to_lose: true };
+        let waits: Vec<_> = (0..).map_while(|retried| patience.wait(&outage, retried)).collect();
+        assert!(waits.is_sorted() && waits.iter().sum::<Duration>() > Duration::from_secs(10));
     }
 
     #[test]

@@ -16,7 +16,7 @@ mod transcript;
 mod usage;
 mod wire;
 
-pub use budget::{Ledger, Reservation};
+pub use budget::{Ledger, Settle};
 pub use config::{Config, ConfigError, Limits, ModelConfig, ProviderConfig, RoutingConfig};
 pub use router::{RouteError, Router};
 pub use session::{Session, SessionOptions};

@@ -184,3 +184,55 @@ pub(crate) fn listed_name(target: &Target) -> String {
         (upstream, model) => format!("{upstream}/{model}"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The address and the header names, where each variable holds its own name.
+    fn endpoint(config: &str, name: &str) -> String {
+        let (provider, model) = name.split_once('/').unwrap();
+        let target = Target { provider: provider.into(), model: model.into() };
+        let env = |name: &str| Some(name.replace("CLOUDFLARE_", ""));
+        let endpoint = Endpoint::new(&target, &toml::from_str(config).unwrap(), &env).unwrap();
+        let headers: Vec<_> = endpoint.headers.iter().map(|header| header.0).collect();
+        format!("{} {} {}", endpoint.url, endpoint.model, headers.join(","))
+    }
+
+    #[test]
+    fn built_in_providers_are_at_their_documented_addresses() {
+        let cases = [
+            ("anthropic/m", "https://api.anthropic.com/v1/messages m x-api-key,anthropic-version"),
+            ("openai/m", "https://api.openai.com/v1/responses m authorization"),
+            ("openrouter/a/m", "https://openrouter.ai/api/v1/chat/completions a/m authorization"),
+            ("ollama/m:8b", "http://127.0.0.1:11434/v1/chat/completions m:8b "),
+            (
+                "gemini/m",
+                "https://generativelanguage.googleapis.com/v1beta/models/m:generateContent \
+                 m x-goog-api-key",
+            ),
+            (
+                "cloudflare-ai-gateway/claude-m",
+                "https://gateway.ai.cloudflare.com/v1/ACCOUNT_ID/GATEWAY_ID/anthropic/v1/messages \
+                 claude-m cf-aig-authorization,anthropic-version",
+            ),
+            (
+                "cloudflare-ai-gateway/workers-ai/@cf/a/m",
+                "https://api.cloudflare.com/client/v4/accounts/ACCOUNT_ID/ai/v1/chat/completions \
+                 @cf/a/m authorization,cf-aig-gateway-id",
+            ),
+        ];
+        for (name, expected) in cases {
+            assert_eq!(endpoint("", name), expected);
+        }
+    }
+
+    #[test]
+    fn a_base_url_keeps_its_query_and_may_lack_anthropics_version() {
+        let config = "[providers.p]\napi = 'anthropic'\nbase_url = 'https://example.test/a?v=1'";
+        assert_eq!(
+            endpoint(config, "p/m"),
+            "https://example.test/a/v1/messages?v=1 m anthropic-version"
+        );
+    }
+}

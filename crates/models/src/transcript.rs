@@ -51,7 +51,7 @@ pub(crate) enum Message {
     /// `parts` holds signed reasoning, which is valid only for its `author`.
     Assistant {
         parts: Vec<ContentPart>,
-        author: Option<Target>,
+        author: Target,
     },
     /// One for each call of the message before, in its order.
     Results(Vec<String>),
@@ -91,8 +91,7 @@ impl Message {
                     *text = PRUNED.into();
                 }
             }
-            Self::Assistant { author, .. } => *author = None,
-            Self::User(_) => {}
+            Self::User(_) | Self::Assistant { .. } => {}
         }
     }
 }
@@ -102,6 +101,8 @@ pub struct Transcript {
     pub(crate) system: String,
     pub(crate) tools: Vec<Tool>,
     pub(crate) messages: Vec<Message>,
+    /// How many messages there were at the last pruning.
+    pub(crate) pruned_at: usize,
     /// Roughly its size in bytes.
     weight: usize,
     /// The provider's count of tokens at the last reply, and the weight at that time.
@@ -113,7 +114,7 @@ impl Transcript {
         let of_tool =
             |tool: &Tool| MESSAGE_WEIGHT + tool.description.len() + tool.schema.to_string().len();
         let weight = system.len() + tools.iter().map(of_tool).sum::<usize>();
-        Self { system, tools, messages: Vec::new(), weight, measured: (0, 0) }
+        Self { system, tools, messages: Vec::new(), pruned_at: 0, weight, measured: (0, 0) }
     }
 
     pub fn tools(&self) -> &[Tool] {
@@ -148,13 +149,12 @@ impl Transcript {
     /// Removes the oldest tool output, aiming to halve the whole. False if there was none.
     pub fn prune(&mut self) -> bool {
         let before = self.weight;
-        let newest =
-            self.messages.iter().rposition(|message| matches!(message, Message::Assistant { .. }));
-        let (old, new) = self.messages.split_at_mut(newest.map_or(0, |index| index + 1));
-        let older = old.len().saturating_sub(1);
+        let is_reply = |message: &Message| matches!(message, Message::Assistant { .. });
+        let newest = self.messages.iter().rposition(is_reply).unwrap_or(0);
+        let (old, new) = self.messages.split_at_mut(newest);
         // The newest output has not been read yet, so it goes only when nothing else can.
         let has_old_output = old.iter().any(|message| message.prunable_weight() > 0);
-        for message in if has_old_output { &mut old[..older] } else { new } {
+        for message in if has_old_output { old } else { new } {
             self.weight -= message.prunable_weight();
             message.prune();
             if self.weight <= before / 2 {
@@ -164,6 +164,7 @@ impl Transcript {
         let (tokens, weight) = self.measured;
         let kept = weight.min(self.weight);
         self.measured = (tokens * kept as u64 / weight.max(1) as u64, kept);
+        self.pruned_at = self.messages.len();
         self.weight < before
     }
 
@@ -173,7 +174,7 @@ impl Transcript {
 
     /// Adds a reply, after which the provider counted `tokens` in all.
     pub(crate) fn hear(&mut self, parts: Vec<ContentPart>, author: Target, tokens: Option<u64>) {
-        self.push(Message::Assistant { parts, author: Some(author) });
+        self.push(Message::Assistant { parts, author });
         if let Some(tokens) = tokens {
             self.measured = (tokens, self.weight);
         }

@@ -17,6 +17,7 @@ use crate::transcript::{Message, Transcript};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Request<'a> {
+    pub run_id: &'a str,
     pub model: &'a Model,
     pub endpoint: &'a Endpoint,
     pub stage: Stage,
@@ -94,7 +95,10 @@ impl Request<'_> {
                     )])
                 }
                 Message::Assistant { parts, author } => {
-                    let is_own = author.as_ref() == Some(&self.model.target);
+                    // Claude's signatures cover all that came before them, so pruning voids them.
+                    let is_void =
+                        index < self.transcript.pruned_at && author.model.contains("claude");
+                    let is_own = *author == self.model.target && !is_void;
                     let content = MessageContent::from_parts(if is_own {
                         parts.clone()
                     } else {
@@ -140,7 +144,7 @@ impl Request<'_> {
         });
         let extra_body = match api {
             // Nothing is stored at OpenAI, so reasoning must come back to us to be sent again.
-            Api::OpenaiResponses if !model.starts_with("gpt-4") => {
+            Api::OpenaiResponses if !is_without_reasoning(model) => {
                 Some(json!({"include": ["reasoning.encrypted_content"]}))
             }
             Api::Openai
@@ -158,8 +162,7 @@ impl Request<'_> {
             // A budget stops that, and is not sent in OpenAI's dialects.
             reasoning_effort: effort.or(is_openai.then_some(ReasoningEffort::Budget(0))),
             // Without a key, genai turns off the cache of recent OpenAI models.
-            prompt_cache_key: (is_openai && model.starts_with("gpt-"))
-                .then(|| format!("reprobot-{}", self.stage.role())),
+            prompt_cache_key: (is_openai && model.starts_with("gpt-")).then(|| self.run_id.into()),
             response_format: self
                 .schema
                 .map(|schema| JsonSpec::new(self.stage.submit_tool(), schema.clone()).into()),
@@ -168,6 +171,11 @@ impl Request<'_> {
             ..ChatOptions::default()
         }
     }
+}
+
+/// These refuse a request for encrypted reasoning.
+fn is_without_reasoning(model: &str) -> bool {
+    model.starts_with("gpt-3") || model.starts_with("gpt-4") || model.ends_with("chat-latest")
 }
 
 /// A reply without what only its author accepts: signed reasoning, and its style of call id.

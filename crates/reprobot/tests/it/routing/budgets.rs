@@ -1,0 +1,95 @@
+//! Prices, and the limits on money, tokens and time.
+
+use std::time::Duration;
+
+use super::*;
+
+fn with_usage(usage: Value) -> Reply {
+    let mut reply = submits();
+    reply.body["usage"] = usage;
+    reply
+}
+
+#[test]
+fn a_price_comes_from_the_config_then_the_reply_then_the_snapshot() {
+    let counts = json!({"prompt_tokens": 1_000, "completion_tokens": 100});
+    let billed = json!({"prompt_tokens": 1_000, "completion_tokens": 100, "cost": 0.5});
+    let config = "[providers.ollama]\nbase_url = 'URL'\n[providers.openai]\nbase_url = 'URL'\n\
+                  [models.'ollama/priced']\ninput_usd_per_mtok = 2\noutput_usd_per_mtok = 10";
+    let cases = [
+        ("ollama/priced", &billed, json!(0.003)),
+        ("openai/gpt-4o", &billed, json!(0.5)),
+        ("openai/gpt-4o", &counts, json!(0.0035)),
+        ("ollama/unpriced", &counts, Value::Null),
+        ("ollama/priced", &Value::Null, Value::Null),
+    ];
+    for (name, usage, cost) in cases {
+        let machine = machine(&model([with_usage(usage.clone())]), config);
+        let mut command = triage_command(&machine, &["--model", name]);
+        let record = Ran::of(command.env("OPENAI_API_KEY", "none")).exits(0).json();
+        assert_eq!(record["accounting"]["costUsd"], cost, "{name} {usage}");
+        assert_eq!(record["accounting"]["inputTokens"], usage["prompt_tokens"]);
+    }
+}
+
+#[test]
+fn a_call_that_could_pass_a_limit_is_not_made() {
+    for limit in ["run_usd = 0.001", "run_tokens = 500", "day_usd = 0.001"] {
+        let model = model([submits()]);
+        let machine = Machine::with_model(&model, &format!("[limits]\n{limit}"));
+        let record = triage(&machine, &[]).exits(1).says(limit.split(' ').next().unwrap()).json();
+        assert_eq!(
+            [&record["state"], &record["error"]["code"]],
+            ["budget_stopped", "budget_exceeded"]
+        );
+        assert!(model.requests().is_empty());
+    }
+}
+
+#[test]
+fn the_reply_is_capped_at_what_is_left() {
+    for limit in ["run_usd = 0.02", "day_usd = 0.02"] {
+        let model = model([submits()]);
+        triage(&Machine::with_model(&model, &format!("[limits]\n{limit}")), &[]).exits(0);
+        let cap = model.requests()[0].body["max_tokens"].as_f64().unwrap();
+        assert!(cap * 15e-6 < 0.02, "{cap}");
+    }
+}
+
+#[test]
+fn what_was_spent_counts_against_the_next_try() {
+    let mut invalid = Reply::tool("submit_triage", json!({}));
+    invalid.body["usage"] = json!({"prompt_tokens": 1_000, "completion_tokens": 4_000});
+    let model = model([invalid]);
+    let record =
+        triage(&Machine::with_model(&model, "[limits]\nrun_usd = 0.07"), &[]).exits(1).json();
+    assert_eq!(record["state"], "budget_stopped");
+    assert_eq!(record["accounting"]["costUsd"], 0.063);
+}
+
+#[test]
+fn concurrent_runs_cannot_overshoot_the_day() {
+    let dear = with_usage(json!({"prompt_tokens": 1_000, "completion_tokens": 4_000}));
+    let model = model([dear.after(Duration::from_millis(200))]);
+    let machine = Machine::with_model(&model, "[limits]\nday_usd = 0.2");
+    let runs = triage_many(&machine, 40, &["--jobs", "40"]);
+    let in_state = |state: &str| runs.iter().filter(|run| run["state"] == state).count();
+    assert_eq!((in_state("succeeded"), in_state("budget_stopped")), (3, 37));
+    assert_eq!(model.requests().len(), 3);
+}
+
+#[test]
+fn a_refused_call_costs_the_day_nothing() {
+    let model = model([refuses(400, json!({}))]);
+    let runs =
+        triage_many(&Machine::with_model(&model, "[limits]\nday_usd = 0.2"), 6, &["-j", "1"]);
+    assert_eq!(runs[5]["error"]["code"], "provider_error");
+}
+
+#[test]
+fn a_run_ends_at_its_time_limit() {
+    let model = model([submits().after(Duration::from_secs(60))]);
+    let record =
+        triage(&Machine::with_model(&model, "[limits]\nrun_minutes = 0.01"), &[]).exits(1).json();
+    assert_eq!([&record["state"], &record["error"]["code"]], ["timed_out", "timeout"]);
+}
