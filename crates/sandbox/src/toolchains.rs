@@ -100,11 +100,9 @@ impl Machine {
             found.extend(self.installation(folder));
             found.extend(link_targets(folder).flat_map(|program| self.around(program)));
         }
-        found.extend(
-            self.rustup_home
-                .iter()
-                .flat_map(|home| [home.join("toolchains"), home.join("settings.toml")]),
-        );
+        // rustup tries to make any of its folders that is missing, and stops if it cannot.
+        let rustup = ["toolchains", "settings.toml", "update-hashes", "downloads", "tmp"];
+        found.extend(self.rustup_home.iter().flat_map(|home| rustup.map(|name| home.join(name))));
         found
             .into_iter()
             .filter(|path| self.may_show(path))
