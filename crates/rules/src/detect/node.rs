@@ -1,6 +1,7 @@
 //! JavaScript and TypeScript, with npm, pnpm or yarn, alone or in workspaces.
 
 mod manager;
+mod npm;
 mod package;
 
 use self::manager::Manager;
@@ -90,10 +91,14 @@ fn exists(tree: &Tree, entry: &str) -> bool {
     ["", ".js", "/index.js"].iter().any(|ending| tree.has(&format!("{entry}{ending}")))
 }
 
+fn is_test(path: &str) -> bool {
+    path.contains("test") || path.contains("spec")
+}
+
 fn test_script<'a>(tree: &Tree, package: &'a Package) -> Option<(&'a str, &'a str)> {
     // Released packages keep the script, but often not the tests.
     let mut files = tree.paths().filter_map(|path| path.strip_prefix(&package.path("")));
-    let has_tests = files.any(|path| path.contains("test") || path.contains("spec"));
+    let has_tests = files.any(is_test);
     package
         .script(&TEST_SCRIPTS)
         .filter(|(_, body)| has_tests && !body.contains("no test specified"))

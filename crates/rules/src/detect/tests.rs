@@ -70,6 +70,14 @@ fn the_package_manager_comes_from_the_pin_or_the_lock_file() {
 }
 
 #[test]
+fn npm_falls_back_on_what_the_tests_need_and_then_on_nothing() {
+    let manifest = r#"{"scripts": {"test": "tape test"},
+        "devDependencies": {"tape": "^5", "mock": "1", "linter": "1"}}"#;
+    let setup = setup(&[("package.json", manifest), ("test/a.js", "require('mock')")]);
+    has(&setup, "install_without_dev 'tape@^5' mock@1 ||\n  install_without_dev\n");
+}
+
+#[test]
 fn a_package_without_dependencies_is_only_linked() {
     let link =
         "mkdir -p node_modules/@a; rm -rf node_modules/@a/b; ln -s \"$PWD\" node_modules/@a/b";

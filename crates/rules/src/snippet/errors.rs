@@ -12,7 +12,7 @@ const CRASHES: [&str; 5] = [
     // Rust before 1.73. Since then, the message has the next line to itself.
     r"panicked at '(.+?)(?:', \S+:\d+.*)?$",
     // Rust's own panics, which people often quote alone.
-    r"^((?:index out of bounds: |attempt to |called `\w+::unwrap\(\)` on |assertion failed: |byte index \d|range (?:start|end) index \d|slice index starts at |internal error: entered unreachable|capacity overflow).*)",
+    r"^((?:index out of bounds: |attempt to |called `\w+::unwrap\(\)` on |assertion failed: |(?:start |end )?byte index \d|range (?:start|end) index \d|slice index starts at |internal error: entered unreachable|capacity overflow).*)",
     r"^(panic: \S.*?)(?: \[recovered.*\])?$",
     r"^(fatal runtime error: stack overflow)",
 ];

@@ -1,5 +1,6 @@
 //! Which package manager a project uses, and how to get and drive it.
 
+use super::npm;
 use super::package::Package;
 use crate::detect::{Recipe, TOOLS, Tree, first_of, word};
 
@@ -31,7 +32,7 @@ impl Manager {
 
     pub fn install(&self, recipe: &mut Recipe, tree: &Tree, root: &Package) {
         let (tool, installs) = match self {
-            Self::Npm => return install_with_npm(recipe, tree, root),
+            Self::Npm => return npm::install(recipe, tree, root),
             Self::Pnpm(version) if tree.has("pnpm-lock.yaml") => (
                 format!("pnpm@{version}"),
                 ["pnpm install --frozen-lockfile", "pnpm install --no-lockfile"],
@@ -79,10 +80,9 @@ impl Manager {
 
     pub fn build_all(&self) -> &'static str {
         match self {
-            Self::Npm => "npm run build --workspaces --if-present",
-            Self::Pnpm(_) => "pnpm --recursive --if-present run build",
             // Yarn 1 has no way to pass over the packages that lack the script.
-            Self::YarnClassic => "npm run build --workspaces --if-present",
+            Self::Npm | Self::YarnClassic => "npm run build --workspaces --if-present",
+            Self::Pnpm(_) => "pnpm --recursive --if-present run build",
             Self::Yarn(_) => "yarn workspaces foreach --all --topological-dev run build",
         }
     }
@@ -95,31 +95,5 @@ fn pnpm_for(lock: &str) -> &'static str {
         Some('5') => "7",
         Some('6') => "8",
         _ => "10",
-    }
-}
-
-/// Unlike `npm ci`, `install --no-save` keeps what is already there, and it too obeys the lock.
-fn install_with_npm(recipe: &mut Recipe, tree: &Tree, root: &Package) {
-    let install = "npm install --no-save --no-audit --no-fund";
-    let mut tries = vec![
-        format!("{install} --ignore-scripts"),
-        format!("{install} --ignore-scripts --legacy-peer-deps"),
-    ];
-    if root.has("devDependencies") {
-        // With `--omit=dev`, npm would still fail on a development dependency that is gone.
-        recipe.setup.push(
-            "without_dev() (\n  cp -p package.json ~/package.json.kept\n  \
-             trap 'mv ~/package.json.kept package.json' EXIT\n  \
-             npm pkg delete devDependencies && \"$@\"\n)"
-                .into(),
-        );
-        tries.push(format!("without_dev {install} --ignore-scripts --legacy-peer-deps"));
-    }
-    recipe.setup.push(first_of(tries));
-    // Install scripts run apart, so that one that has rotted does not undo the install.
-    recipe.setup.push("npm rebuild || true".into());
-    if tree.has_any(&["bun.lock", "bun.lockb"]) {
-        recipe
-            .advise("npm stands in for bun, and ignores its lock file", "setup = \"bun install\"");
     }
 }

@@ -80,6 +80,12 @@ impl Package {
         DEPENDENCY_KEYS.iter().any(|key| !strings(&self.manifest[key]).is_empty())
     }
 
+    /// Each one's name and range of versions.
+    pub fn dev_dependencies(&self) -> impl Iterator<Item = (&str, &str)> {
+        let declared = self.manifest["devDependencies"].as_object().into_iter().flatten();
+        declared.filter_map(|(name, range)| Some((name.as_str(), range.as_str()?)))
+    }
+
     pub fn depends_on(&self, other: &Self) -> bool {
         other.name().is_some_and(|name| self.depends_on_name(name))
     }
