@@ -11,7 +11,7 @@ use reprobot_rules::issue::{artifacts_branch, fix_branch};
 use reprobot_rules::layout::{SCRATCH, is_scratch};
 use reprobot_rules::project::Project;
 use reprobot_rules::redact::find_secret;
-use reprobot_rules::render::text::is_commit_id;
+use reprobot_rules::render::text::{is_commit_id, one_line};
 use reprobot_rules::render::{Candidate, Delivery, Pushed, commit_message, is_supported};
 use reprobot_rules::report::decode;
 
@@ -99,8 +99,8 @@ impl Bot {
                 Ok(untrusted) => return Err(untrusted),
                 Err(error) => format!("{error:#}"),
             };
-            tracing::warn!("pushing failed: {}", reprobot_rules::render::text::one_line(&why));
-            shipped.fix = has_fix.then_some(Delivery::Refused(why));
+            tracing::warn!("pushing failed: {}", one_line(&why));
+            shipped.fix = has_fix.then_some(Delivery::Refused(why.into()));
         }
         Ok(shipped)
     }

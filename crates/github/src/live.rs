@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, bail, ensure};
 use reprobot_rules::report::{IssueRef, Report};
 use reqwest::StatusCode;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use url::Url;
 
@@ -49,6 +50,11 @@ impl Repository {
 
     pub fn issue(self, number: u64) -> IssueRef {
         IssueRef { server: self.server, repository: self.name, number }
+    }
+
+    /// One read of the REST API. `path` follows `/repos/OWNER/NAME`.
+    pub async fn get<T: DeserializeOwned>(&self, path: &str) -> anyhow::Result<T> {
+        Ok(self.http(Credentials::reader())?.get(path).await?)
     }
 
     /// Creates the bot's labels with the user's own token. False if they have set none.

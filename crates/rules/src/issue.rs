@@ -13,6 +13,7 @@ mod state;
 mod tests;
 
 use std::collections::HashMap;
+use std::fmt;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -158,6 +159,21 @@ pub enum Effect {
     DeleteBranches,
     /// Deletes old artifact branches, and fails runs that are stuck.
     Sweep,
+}
+
+impl fmt::Display for Effect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::RemoveTrigger => write!(f, "remove {TRIGGER}"),
+            Self::Label(Some(state)) => write!(f, "label {}", state.label()),
+            Self::Label(None) => f.write_str("drop the label"),
+            Self::Answer { to, .. } => write!(f, "answer comment {to}"),
+            Self::OpenPullRequest { .. } => f.write_str("open the pull request"),
+            Self::Investigate(_) => f.write_str("investigate"),
+            Self::DeleteBranches => f.write_str("delete the bot's branches"),
+            Self::Sweep => f.write_str("sweep"),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

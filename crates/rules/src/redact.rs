@@ -85,12 +85,7 @@ impl Redacted {
 
     /// Keeps the head and the tail, about `limit` bytes in all.
     pub fn shortened(&self, limit: usize) -> Self {
-        if self.len() <= limit {
-            return self.clone();
-        }
-        let head = self.floor_char_boundary(limit / 2);
-        let tail = self.ceil_char_boundary(self.len() - limit / 2);
-        Self(format!("{}\n[{} bytes left out]\n{}", &self[..head], tail - head, &self[tail..]))
+        Self(crate::report::head_and_tail(self, limit))
     }
 }
 

@@ -8,6 +8,7 @@ mod tests;
 
 use serde_json::{Value, json};
 
+pub(crate) use self::excerpt::head_and_tail;
 pub use self::issue_ref::IssueRef;
 use crate::record::{Context, ContextComment};
 use crate::redact::{Redacted, mask_secrets};

@@ -1,14 +1,140 @@
 //! `reprobot init`
 
+mod files;
+
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use anyhow::{Context, ensure};
+use reprobot_github::Repository;
+use reprobot_models::{Config, Router};
+use reprobot_rules::issue::TRIGGER;
+use reprobot_rules::redact::Redacted;
+use reprobot_rules::render;
+use url::Url;
+
+use self::files::Choices;
 use crate::settings::Settings;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The repository to set up
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    repo: PathBuf,
+    /// The model that the workflow calls, as PROVIDER/MODEL
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+    /// Where the workflow gets reprobot: a git repository (URL or URL#REVISION) or a release archive
+    /// (URL.tar.gz#SHA256) [default: the repository variable REPROBOT_SOURCE]
+    #[arg(long, value_name = "URL")]
+    source: Option<Url>,
+    /// Overwrite files that are already there
+    #[arg(long)]
+    force: bool,
+}
 
 impl Args {
     pub async fn run(self, _settings: &Settings) -> anyhow::Result<ExitCode> {
-        anyhow::bail!("`init` is not built yet")
+        self.check()?;
+        let root = top_of(&self.repo)?;
+        let detected = reprobot_investigate::project::detected(&root, "HEAD")
+            .context("the repository has no commit yet; commit the project first")?;
+        let choices = Choices {
+            project: &detected.project,
+            model: self.model.as_deref(),
+            source: self.source.as_ref(),
+        };
+        for (name, text) in choices.files() {
+            println!("{:<9} {name}", self.write(&root.join(name), &text).context(name)?);
+        }
+        labels(&root).await;
+
+        println!("\nLeft to do:");
+        let steps = detected.advice.iter().cloned().chain(self.steps(&choices));
+        for (number, step) in (1..).zip(steps) {
+            println!("{number}. {step}");
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn check(&self) -> anyhow::Result<()> {
+        if let Some(model) = &self.model {
+            Router::new(Config::default(), |_| None, Some(model))?;
+        }
+        if let Some(source) = &self.source {
+            ensure!(
+                source.password().is_none(),
+                "--source holds a password, which would be committed"
+            );
+            ensure!(
+                !source.path().ends_with(".tar.gz")
+                    || source.fragment().is_some_and(|sum| sum.len() == 64),
+                "--source is an archive, so it needs its checksum: add #SHA256 to the address"
+            );
+        }
+        Ok(())
+    }
+
+    /// Returns what became of the file.
+    fn write(&self, path: &Path, text: &str) -> anyhow::Result<&'static str> {
+        if path.symlink_metadata().is_ok() {
+            if fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes()) {
+                return Ok("unchanged");
+            }
+            if !self.force {
+                return Ok("kept");
+            }
+            fs::remove_file(path)?;
+        }
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        fs::write(path, text)?;
+        Ok("wrote")
+    }
+
+    fn steps(&self, choices: &Choices) -> Vec<String> {
+        let secrets = match self.model {
+            Some(_) => choices.secrets().iter().map(|name| format!("Store the secret: gh secret set {name}")).collect(),
+            None => vec![
+                "Name a model in .reprobot/operator.toml, and store its key, as in: gh secret set ANTHROPIC_API_KEY".into(),
+            ],
+        };
+        let source = self.source.is_none().then(|| {
+            "Say where the workflow gets reprobot (a git or archive address): gh variable set REPROBOT_SOURCE".into()
+        });
+        let rest = [
+            "Try the project's commands: reprobot doctor".into(),
+            "Under Settings > Actions > General, allow GitHub Actions to create pull requests, or set up a GitHub App".into(),
+            format!("Commit these files to the default branch, and add the label {TRIGGER} to an issue"),
+        ];
+        secrets.into_iter().chain(source).chain(rest).collect()
+    }
+}
+
+fn top_of(dir: &Path) -> anyhow::Result<PathBuf> {
+    let dir = dir.canonicalize().with_context(|| dir.display().to_string())?;
+    let top = dir.ancestors().find(|folder| folder.join(".git").exists()).map(PathBuf::from);
+    top.with_context(|| {
+        format!("{} is not in a git repository; name one with --repo", dir.display())
+    })
+}
+
+/// Creates the labels if a token allows it. The first run makes any that are missing, but it takes
+/// the trigger label to start one.
+async fn labels(root: &Path) {
+    let created = match Repository::of(root).await {
+        Ok(repository) => repository.create_labels().await,
+        Err(_) => Ok(false),
+    };
+    match created {
+        Ok(true) => return println!("{:<9} the labels", "created"),
+        Ok(false) => {}
+        Err(error) => {
+            eprintln!("warning: no labels were created: {}", Redacted::new(format!("{error:#}")))
+        }
+    }
+    if let Some([name, colour, description]) = render::labels().next() {
+        println!("\nCreate the trigger label. The first run creates the others.");
+        println!("  gh label create {name} --color {colour} --description '{description}'");
     }
 }

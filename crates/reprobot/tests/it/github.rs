@@ -1,1 +1,12 @@
-//! github
+//! The bot on GitHub.
+
+pub mod emulate;
+pub mod fake;
+mod faults;
+pub mod host;
+mod init;
+mod life_cycle;
+mod live;
+mod peers;
+mod scene;
+mod work;

@@ -5,6 +5,7 @@ use super::{Links, Page, footer, verdict};
 use crate::findings::{Attachments, Outcome, Reason};
 use crate::issue::{MAX_RETRIES, Notice, State, TRIGGER, fix_branch};
 use crate::record::RunRecord;
+use crate::redact::Redacted;
 
 /// GitHub takes 65,536 characters. The proof must also fit into a pull request.
 const MAX_PROOF_BYTES: usize = 40_000;
@@ -25,7 +26,7 @@ pub enum Delivery {
     Pushed(Pushed),
     /// Its branch holds a person's commits, or has an open pull request.
     BranchInUse,
-    Refused(String),
+    Refused(Redacted),
 }
 
 pub struct Pushed {
@@ -118,7 +119,7 @@ impl Audience<'_> {
     fn failure(&self, why: &str, detail: Option<&str>) -> String {
         let blocks = [
             Some(format!("**Could not finish:** {why}.")),
-            detail.map(|detail| block("text", detail)),
+            detail.map(|detail| block("text", &Redacted::new(detail))),
             Some(match self.log {
                 Some(url) => format!("See [the log]({url}). {}", run_again()),
                 None => run_again(),
@@ -134,7 +135,7 @@ impl Audience<'_> {
             Delivery::Pushed(pushed) => self.ask(pushed, links),
             Delivery::BranchInUse => format!(
                 "{withheld}\n\n{branch} holds someone's commits or has an open pull request, so it \
-                 was left alone. Take the patch above, or rename the branch and add {}.",
+                 was left alone. Take `fix.patch` from the run's bundle, or rename the branch and add {}.",
                 code(TRIGGER)
             ),
             Delivery::Refused(why) => {

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::redact::Redacted;
+use crate::redact::{Redacted, mask_secrets};
+use crate::report::head_and_tail;
 
 /// Unseen, but it keeps GitHub from reading `@name` or `#1` as one word.
 const JOINER: &str = "\u{2060}";
@@ -14,7 +15,7 @@ const MAX_BLOCK_BYTES: usize = 6_000;
 const MAX_ITEMS: usize = 12;
 
 static REFERENCE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i)(@|#|\bGH-|/issues/|/pull/)(\w)").unwrap());
+    LazyLock::new(|| Regex::new(r"(?i-u)(?:@|#|GH-|/issues/|/pull/)\b").unwrap());
 static ADDRESS: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i)(?:[a-z]+://|www\.)(?:[^\s`]*[^\s`.,;:)])?").unwrap());
 static CLOSING: LazyLock<Regex> = LazyLock::new(|| {
@@ -68,7 +69,7 @@ pub fn line(text: &str) -> String {
 
 /// A code span.
 pub fn code(text: &str) -> String {
-    span(&one_line(text))
+    span(&short_line(&mask_secrets(text)))
 }
 
 /// A code block, with the middle of a long text left out.
@@ -96,7 +97,11 @@ pub(super) fn folded(summary: &str, markdown: &str) -> String {
 
 /// Plain text on one short line, with nothing in it for a terminal or an Actions log to obey.
 pub fn one_line(text: &str) -> String {
-    let text = visible(&Redacted::new(text)).split_whitespace().collect::<Vec<_>>().join(" ");
+    short_line(&Redacted::new(text))
+}
+
+fn short_line(text: &str) -> String {
+    let text = visible(text).split_whitespace().collect::<Vec<_>>().join(" ");
     let text = text.replace("##[", &format!("##{JOINER}["));
     match text.floor_char_boundary(MAX_LINE_BYTES) {
         end if end < text.len() => format!("{}…", &text[..end]),
@@ -107,13 +112,21 @@ pub fn one_line(text: &str) -> String {
 /// A commit message or a title. Neither is Markdown, so code in it protects nothing.
 pub fn plain(text: &str) -> String {
     let text = visible(&cut(text));
-    let joined = format!("${{1}}{JOINER}${{2}}");
-    SKIP_CI.replace_all(&REFERENCE.replace_all(text.trim(), &joined), &joined).into_owned()
+    split(&SKIP_CI, &referring_to_nothing(text.trim()))
 }
 
 /// Disarms `Fixes #1` even in code, since a squash merge makes a commit message of a description.
 pub fn closing_nothing(markdown: &str) -> String {
-    CLOSING.replace_all(markdown, format!("${{1}}{JOINER}${{2}}")).into_owned()
+    split(&CLOSING, markdown)
+}
+
+fn referring_to_nothing(text: &str) -> String {
+    REFERENCE.replace_all(text, format!("${{0}}{JOINER}")).into_owned()
+}
+
+/// Parts the two groups of each match.
+fn split(pattern: &Regex, text: &str) -> String {
+    pattern.replace_all(text, format!("${{1}}{JOINER}${{2}}")).into_owned()
 }
 
 pub fn is_commit_id(text: &str) -> bool {
@@ -126,9 +139,9 @@ pub(super) fn url_path(path: &str) -> String {
     parts.join("/").replace('+', "%20")
 }
 
-/// Evidence is exact, so it may still hold something that must not be shown.
-fn cut(text: &str) -> Redacted {
-    Redacted::new(text).shortened(MAX_BLOCK_BYTES)
+/// Free text is redacted by its type. Evidence is exact, so it may still hold a secret.
+fn cut(text: &str) -> String {
+    head_and_tail(&mask_secrets(text), MAX_BLOCK_BYTES)
 }
 
 /// Drops control characters, and those that reorder text on the screen.
@@ -170,7 +183,7 @@ fn push_words(out: &mut String, text: &str) {
 }
 
 fn push_escaped(out: &mut String, text: &str) {
-    let text = REFERENCE.replace_all(text, format!("${{1}}{JOINER}${{2}}"));
+    let text = referring_to_nothing(text);
     for (at, c) in text.char_indices() {
         let within_word = out.ends_with(char::is_alphanumeric)
             && text[at + c.len_utf8()..].starts_with(char::is_alphanumeric);

@@ -1,7 +1,5 @@
 //! A report as a model reads it.
 
-use std::borrow::Cow;
-
 use sha2::{Digest, Sha256};
 
 use super::{Comment, Report};
@@ -83,16 +81,21 @@ struct Cutter {
 
 impl Cutter {
     /// Masks before it cuts, since half a secret would not be recognized.
-    fn take<'a>(&mut self, text: &'a str, limit: usize) -> Cow<'a, str> {
+    fn take(&mut self, text: &str, limit: usize) -> String {
         let text = mask_secrets(text);
         let limit = limit.min(self.room);
         self.room -= text.len().min(limit);
-        if text.len() <= limit {
-            return text;
-        }
-        self.shortened = true;
-        let head = text.floor_char_boundary(limit * 2 / 3);
-        let tail = text.ceil_char_boundary(text.len() - limit / 3);
-        format!("{}\n[{} bytes left out]\n{}", &text[..head], tail - head, &text[tail..]).into()
+        self.shortened |= text.len() > limit;
+        head_and_tail(&text, limit)
     }
+}
+
+/// Keeps about `limit` bytes, and says how many it left out between them.
+pub(crate) fn head_and_tail(text: &str, limit: usize) -> String {
+    if text.len() <= limit {
+        return text.to_owned();
+    }
+    let head = text.floor_char_boundary(limit / 2);
+    let tail = text.ceil_char_boundary(text.len() - limit / 2);
+    format!("{}\n[{} bytes left out]\n{}", &text[..head], tail - head, &text[tail..])
 }
