@@ -1,1 +1,14 @@
-//! investigate
+//! `investigate` and `replay`, with a real sandbox and a scripted model.
+
+mod false_fixes;
+mod false_reproductions;
+mod history;
+mod input;
+mod isolation;
+mod network;
+mod outcomes;
+mod replay;
+mod runaways;
+mod scene;
+mod tools;
+mod workspaces;

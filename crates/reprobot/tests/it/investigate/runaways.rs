@@ -1,0 +1,98 @@
+//! Commands, models and runs that would not stop by themselves.
+
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+
+use super::scene::*;
+use crate::support::{Ran, Reply};
+
+#[test]
+fn a_flood_of_output_is_stopped() {
+    let [flood, next] = Scene::new().results([Reply::bash("yes"), Reply::bash("echo next")]);
+    assert!(flood.ends_with("[stopped: too much output]") && flood.len() < 7000, "{flood}");
+    assert_eq!(next, "next");
+}
+
+#[test]
+fn endless_forking_is_stopped() {
+    let scene = Scene::empty("[sandbox]\nmax_processes = 50");
+    scene.commit_project();
+    // Bounded, so that a fault here fails the test and not the machine.
+    let [forks, next] = scene.results([
+        Reply::bash("for _ in {1..600}; do setsid sleep 60 & done; sleep 60"),
+        Reply::bash("pgrep -c sleep"),
+    ]);
+    assert!(forks.ends_with("[stopped: too many processes, so all were killed]"), "{forks}");
+    assert_eq!(next, "0\n[exit 1]");
+}
+
+#[test]
+fn filling_the_disk_is_stopped_and_undone() {
+    let scene = Scene::empty("[sandbox]\ndisk_gb = 0.3");
+    scene.commit_project();
+    let fill = "for n in {1..40}; do fallocate -l 100M /tmp/big$n; done; sleep 60";
+    let [filled, next] = scene.results([Reply::bash(fill), Reply::bash("ls /tmp | grep -c big")]);
+    assert!(filled.contains("filling the disk"), "{filled}");
+    assert_eq!(next, "0\n[exit 1]");
+}
+
+#[test]
+fn a_model_that_repeats_itself_is_stopped() {
+    let scene = Scene::new();
+    scene.model.on("reproduce", [Reply::bash("ls")]);
+    assert_eq!(scene.fail().ends("failed", "error").0["error"]["code"], "model_stuck");
+}
+
+/// Starts a run, and returns once its model is running a process with this very `name`.
+fn start_until_running(scene: &Scene, name: &str) -> Child {
+    scene.model.on(
+        "verify",
+        [Reply::bash(&format!("setsid bash -c 'exec -a {name} sleep 600' & sleep 600"))],
+    );
+    let child = scene.command(&[]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    wait_until(|| is_running(name));
+    child
+}
+
+fn is_running(name: &str) -> bool {
+    Ran::of(Command::new("pgrep").args(["-f", &format!("^{name} ")])).code == Some(0)
+}
+
+fn wait_until(condition: impl Fn() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(120);
+    while !condition() {
+        assert!(Instant::now() < deadline, "it never happened");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+#[test]
+fn ctrl_c_leaves_a_terminal_record_and_no_process() {
+    let (scene, name) = (Scene::new(), format!("interrupted-{}", std::process::id()));
+    let child = start_until_running(&scene, &name);
+    Ran::of(Command::new("kill").args(["-INT", &child.id().to_string()])).exits(0);
+
+    let record = Record(Ran::from(child.wait_with_output().unwrap()).exits(1).json())
+        .ends("failed", "interrupted");
+    assert!(!is_running(&name));
+    assert_eq!(record["proof"]["failures"], 3);
+    assert_eq!(scene.machine.run(&["runs", "list", "--json"]).json(), json!([record.0]));
+}
+
+#[test]
+fn a_killed_run_is_ended_and_swept_by_the_next() {
+    let (scene, name) = (Scene::new(), format!("killed-{}", std::process::id()));
+    let mut child = start_until_running(&scene, &name);
+    let stored = || Record(scene.machine.run(&["runs", "list", "--json"]).json()[0].clone());
+    wait_until(|| !stored()["diagnosis"].is_null());
+    assert_eq!(stored().0["state"], "running");
+    child.kill().unwrap();
+    child.wait().unwrap();
+
+    wait_until(|| !is_running(&name));
+    assert_eq!(stored().ends("failed", "interrupted")["diagnosis"]["rootCause"], "A minus sign.");
+    scene.results([]);
+    assert_eq!(std::fs::read_dir(scene.machine.path("data/workspaces")).unwrap().count(), 0);
+}
