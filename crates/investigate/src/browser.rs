@@ -16,7 +16,7 @@ pub const REMEDY: &str = "Install Chromium (sudo apt-get install chromium) and a
 
 /// Chromium's own sandbox cannot nest in ours, and its background traffic would only be refused.
 const FLAGS: &str = "--no-sandbox,--disable-gpu,--disable-quic,--no-first-run,--disable-background-networking,\
-                     --disable-component-update,--disable-sync";
+                     --disable-component-update,--disable-sync,--disable-features=AutofillServerCommunication";
 const TIMEOUT: Duration = Duration::from_secs(90);
 const MAX_PICTURE_BYTES: u64 = 4 << 20;
 

@@ -214,7 +214,9 @@ impl Desk {
         self.sandbox.env.insert("APP_URL".into(), address.trim_end_matches('/').into());
         self.stop_server().await?;
 
-        let started = self.run(Command::new(serve).timeout(Duration::ZERO).background()).await?;
+        self.site.events.step("Starting the project's server");
+        let started =
+            self.sandbox.run(Command::new(serve).timeout(Duration::ZERO).background()).await?;
         let group = match started.end {
             End::StillRunning { pid } => pid,
             _ => return Ok(Some(excerpt::of(&started))),

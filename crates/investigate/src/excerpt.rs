@@ -4,10 +4,11 @@ use reprobot_rules::findings::Execution;
 use reprobot_rules::redact::Redacted;
 use reprobot_sandbox::{End, Output};
 
-const KEPT_BYTES: usize = 3_000;
-/// Redaction sees this much on each side, so a secret that straddles the final cut is still whole.
+/// Of the head, and again of the tail.
+const KEPT_BYTES: usize = 1_500;
+/// Redaction sees this much of each, so a secret that straddles the final cut is still whole.
 const REDACTED_BYTES: usize = 12_000;
-const LINES_AFTER_SYMPTOM: usize = 15;
+const BYTES_AFTER_SYMPTOM: usize = 600;
 
 pub fn of(output: &Output) -> Redacted {
     shorten(&output.text())
@@ -20,28 +21,38 @@ pub fn execution(output: &Output) -> Execution {
 }
 
 /// Like [`execution`], but the excerpt ends soon after the symptom if it would otherwise miss it.
-pub fn execution_showing(output: &Output, symptom: &str) -> Execution {
+pub(crate) fn execution_showing(output: &Output, symptom: &str) -> Execution {
     let (mut execution, text) = (execution(output), output.text());
     if let Some(start) = text.find(symptom).filter(|_| !execution.output.contains(symptom)) {
-        let lines = text[start..].split_inclusive('\n').take(LINES_AFTER_SYMPTOM);
-        let ends =
-            lines.scan(start, |end, line| Some(*end + line.len()).inspect(|next| *end = *next));
-        let end = ends
-            .enumerate()
-            .take_while(|(index, end)| *index == 0 || end - start < KEPT_BYTES / 3)
-            .last();
-        execution.output = shorten(&text[..end.map_or(text.len(), |(_, end)| end)]);
+        let from = text.floor_char_boundary(start.saturating_sub(REDACTED_BYTES));
+        let around = Redacted::new(&text[from..text.floor_char_boundary(start + REDACTED_BYTES)]);
+        if let Some((before, after)) = around.split_once(symptom) {
+            let (before, after) = (tail(before, KEPT_BYTES), head(after, BYTES_AFTER_SYMPTOM));
+            execution.output = Redacted::new(format!("[…]\n{before}{symptom}{after}\n[…]"));
+        }
     }
     execution
 }
 
 fn shorten(text: &str) -> Redacted {
-    if text.len() <= 2 * REDACTED_BYTES {
-        return Redacted::new(text).shortened(KEPT_BYTES);
+    if text.len() <= 3 * KEPT_BYTES {
+        return Redacted::new(text);
     }
-    let head = Redacted::new(&text[..text.floor_char_boundary(REDACTED_BYTES)]);
-    let tail = Redacted::new(&text[text.ceil_char_boundary(text.len() - REDACTED_BYTES)..]);
-    let head = &head[..head.floor_char_boundary(KEPT_BYTES / 2)];
-    let tail = &tail[tail.ceil_char_boundary(tail.len().saturating_sub(KEPT_BYTES / 2))..];
-    Redacted::new(format!("{head}\n[much left out]\n{tail}"))
+    let start = Redacted::new(&text[..text.floor_char_boundary(REDACTED_BYTES)]);
+    let end =
+        Redacted::new(&text[text.ceil_char_boundary(text.len().saturating_sub(REDACTED_BYTES))..]);
+    Redacted::new(format!("{}\n[…]\n{}", head(&start, KEPT_BYTES), tail(&end, KEPT_BYTES)))
+}
+
+/// At most the first `limit` bytes, in whole lines if that leaves any.
+pub(crate) fn head(text: &str, limit: usize) -> &str {
+    let kept = &text[..text.floor_char_boundary(limit)];
+    kept.rsplit_once('\n').filter(|_| text.len() > limit).map_or(kept, |(lines, _)| lines)
+}
+
+/// At most the last `limit` bytes, in whole lines if that leaves any.
+pub(crate) fn tail(text: &str, limit: usize) -> &str {
+    let kept = &text[text.ceil_char_boundary(text.len().saturating_sub(limit))..];
+    let lines = kept.split_once('\n').map(|(_, lines)| lines);
+    lines.filter(|lines| text.len() > limit && !lines.is_empty()).unwrap_or(kept)
 }

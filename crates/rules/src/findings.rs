@@ -133,7 +133,7 @@ pub struct FixProof {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Execution {
-    /// Null if the command was stopped.
+    /// Null if the command was stopped, or left running.
     pub exit_code: Option<i32>,
     pub timed_out: bool,
     pub duration_ms: u64,

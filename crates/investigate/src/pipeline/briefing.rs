@@ -22,6 +22,9 @@ const GITHUB_HOSTS: [&str; 4] =
 /// A report is sent again with every turn, so a very long thread is shortened.
 const REPORT_BYTES: usize = 60_000;
 const TOP_ENTRIES: usize = 60;
+const TOUCHED_BYTES: u64 = 2_000;
+const QUOTED_LOCATIONS: usize = 3;
+const LINES_AROUND: usize = 12;
 
 pub(super) struct Briefed {
     pub conversation: Conversation<Tools>,
@@ -66,12 +69,14 @@ impl Run<'_> {
             "system",
             &json!({"repo": REPO, "project": project, "hosts": hosts, "agents": agents}),
         )?;
+        let touched = desk.read("../state/touched", TOUCHED_BYTES).await?.unwrap_or_default();
         let top = bench.files.keys().map(|path| path.split_inclusive('/').next().unwrap_or(path));
         let setting = json!({
             "project": project,
             "report": self.report_for(session, Role::Investigate),
             "top": top.collect::<BTreeSet<_>>().into_iter().take(TOP_ENTRIES).collect::<Vec<_>>(),
             "build_failure": bench.build_failure.as_ref().map(excerpt::of),
+            "touched": String::from_utf8_lossy(&touched).lines().collect::<Vec<_>>(),
             "area": area,
             "server_failure": server_failure,
         });
@@ -84,6 +89,29 @@ impl Run<'_> {
             ),
             setting,
         })
+    }
+
+    /// The code at the diagnosis's locations, which a fresh conversation would spend a turn to read.
+    pub(super) async fn code_at_fault(&self, bench: &Bench) -> Result<Value> {
+        let locations = self.progress.findings.diagnosis.iter().flat_map(|it| &it.locations);
+        let locations: Vec<_> = locations.take(QUOTED_LOCATIONS).collect();
+        let files = bench
+            .originals(locations.iter().map(|it| it.path.to_string()).collect::<Vec<_>>())
+            .await?;
+        let mut code = Vec::new();
+        for (path, file) in files.iter().filter_map(|(path, file)| Some((path, file.as_ref()?))) {
+            let is_near = |number: usize| {
+                locations.iter().any(|it| {
+                    *it.path == **path && number.abs_diff(it.line as usize) <= LINES_AROUND
+                })
+            };
+            let text = String::from_utf8_lossy(file.bytes());
+            let near = (1..).zip(text.lines()).filter(|(number, _)| is_near(*number));
+            let lines: String =
+                near.map(|(number, line)| format!("{number}\t{line:.300}\n")).collect();
+            code.push(json!({"path": path, "lines": lines}));
+        }
+        Ok(json!({"code": code}))
     }
 
     /// Leaves most of the model's context for its work.
@@ -100,7 +128,7 @@ impl Run<'_> {
         proven: Option<&ProvenReproduction>,
         more: Value,
     ) -> Result<String> {
-        let proven = proven.map(|it| json!({"claim": it.claim, "proof": it.proof, "patch": String::from_utf8_lossy(&it.patch)}));
+        let proven = proven.map(|it| json!({"claim": it.claim, "proof": it.proof, "seconds": it.recipe.timeout.as_secs(), "patch": String::from_utf8_lossy(&it.patch)}));
         let stage = json!({"skill": self.case.skills.get(skill), "proven": proven});
         let parts = [json!(self.progress.findings), briefed.setting.clone(), stage, more];
         let fields = parts

@@ -81,8 +81,8 @@ impl Run<'_> {
         self.begin(Stage::Verify);
         let mut briefed =
             self.brief(bench, session, Some(proven), vec![ToolSpec::submit::<Verdict>()]).await?;
-        let instructions =
-            self.instructions(&briefed, "verify", "verify", Some(proven), json!({}))?;
+        let code = self.code_at_fault(bench).await?;
+        let instructions = self.instructions(&briefed, "verify", "verify", Some(proven), code)?;
         let mut stage = briefed.conversation.begin::<Verdict>(instructions);
         let reasoning = Redacted::new("The model gave no verdict that could be checked.");
         let mut verdict = Verdict {
@@ -117,7 +117,8 @@ impl Run<'_> {
         self.begin(Stage::Fix);
         let mut briefed =
             self.brief(bench, session, Some(proven), vec![ToolSpec::submit::<Fix>()]).await?;
-        let instructions = self.instructions(&briefed, "fix", "fix", Some(proven), json!({}))?;
+        let code = self.code_at_fault(bench).await?;
+        let instructions = self.instructions(&briefed, "fix", "fix", Some(proven), code)?;
         let mut stage = briefed.conversation.begin::<Fix>(instructions);
         while let Some(claim) = stage.next_submission().await? {
             self.progress.findings.fix = Some(claim.clone());

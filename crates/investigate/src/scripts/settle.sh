@@ -7,6 +7,7 @@ set -euo pipefail
 leftovers=$(git -c core.quotePath=false ls-files --others --exclude-standard --directory --no-empty-directory)
 [[ -z $leftovers ]] || sed 's/[][*?\\]/\\&/g; s|^|/|' <<<"$leftovers" >>.git/info/exclude
 
+git diff --name-only >../state/touched
 rm -rf ../state/git
 cp -a .git ../state/git
 git --git-dir=../state/git --work-tree=. add --update
