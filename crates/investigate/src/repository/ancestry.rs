@@ -9,7 +9,7 @@ use super::{Git, Repository, quoted};
 const LIST_TAGS: [&str; 3] = ["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"];
 
 impl Repository {
-    pub(crate) async fn is_ancestor(&self, older: &str, newer: &str) -> bool {
+    pub async fn is_ancestor(&self, older: &str, newer: &str) -> bool {
         self.git().args(["merge-base", "--is-ancestor", older, newer]).bytes().await.is_ok()
     }
 

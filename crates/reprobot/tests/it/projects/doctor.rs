@@ -1,0 +1,55 @@
+use super::script::{LIBRARY, example};
+use crate::support::{Machine, Model, Ran, Reply};
+
+fn doctor(machine: &Machine) -> Ran {
+    machine.run(&["doctor", "--repo", "repo"])
+}
+
+#[test]
+fn it_tries_the_model_the_checks_the_browser_and_the_server() {
+    let machine = Machine::with_model(&LIBRARY.model(), "");
+    example(&machine, "admin");
+    doctor(&machine)
+        .exits(0)
+        .says("ok    model local/big: answers")
+        .says("ok    check test: passes")
+        .says("ok    browser: ")
+        .says("ok    area admin: answers at http://127.0.0.1:8000, and /dev-login opens");
+}
+
+#[test]
+fn it_names_every_fault_with_its_remedy() {
+    let model = Model::start();
+    model.on("classify", [Reply::raw(401, serde_json::json!({"error": {"message": "bad key"}}))]);
+    let machine = Machine::with_model(&model, "");
+    let config = "
+        checks.absent.run = 'no-such-runner'
+        checks.mute = { run = 'true', junit = 'out.xml' }
+        checks.red.run = 'false'
+        areas.dead = { serve = 'echo no database; exit 1', url = 'http://127.0.0.1:8000' }
+        areas.shut = { serve = 'python3 desk.py', url = 'http://127.0.0.1:8000', login = '/no' }";
+    example(&machine, "admin").write(".reprobot/project.toml", config);
+    doctor(&machine)
+        .exits(1)
+        .says("FAIL  model local/big: ")
+        .says("FAIL  check absent: have `setup` install")
+        .says("FAIL  check mute: it wrote no JUnit XML at out.xml")
+        .says("note  check red: it fails already")
+        .says("FAIL  area dead: nothing answers")
+        .says("no database")
+        .says("FAIL  area shut: /no does not open")
+        .says("5 things to mend");
+}
+
+#[test]
+fn a_bad_project_file_or_set_up_is_a_fault_but_a_missing_model_is_not() {
+    let machine = Machine::new();
+    let repo = example(&machine, "cli");
+    doctor(&machine).exits(0).says("note  model: none is named").says("ok    check unittest");
+
+    repo.write(".reprobot/project.toml", "\u{feff}\r\n[areas.web]\r\nserve = 'x'\r\n");
+    doctor(&machine).exits(1).says("project.toml: line 3: `areas.web.serve` needs");
+
+    repo.write(".reprobot/project.toml", "setup = 'echo no such package; exit 3'");
+    doctor(&machine).exits(1).says("FAIL  workspace: ").says("no such package");
+}

@@ -1,0 +1,68 @@
+//! Pasted crashes, with no model and no project file.
+
+use serde_json::{Value, json};
+
+use super::script::{EXAMPLES, example};
+use crate::support::{Machine, Repo};
+
+fn investigate(machine: &Machine, issue: &str) -> Value {
+    machine.run(&["investigate", issue, "--repo", "repo", "--json"]).exits(0).json()["result"]
+        .take()
+}
+
+/// `setup` runs for real, so these projects have no dependencies.
+fn findings(files: &[(&str, &str)], report: &str) -> Value {
+    let machine = Machine::new();
+    Repo::init(machine.path("repo")).commit("Start", files);
+    machine.write("issue.md", format!("# It crashes\n\n{report}"));
+    investigate(&machine, "issue.md")
+}
+
+#[track_caller]
+fn crashes_at(findings: &Value, path: &str, line: u32) {
+    assert_eq!(findings["outcome"], "reproduced", "{findings:#}");
+    assert_eq!(findings["frames"][0], json!({"path": path, "line": line}));
+}
+
+#[test]
+fn the_library_example_is_traced_to_its_commit() {
+    let machine = Machine::new();
+    let culprit = example(&machine, "library").git(&["rev-parse", ":/Keep very long spans exact"]);
+    let findings = investigate(&machine, &format!("{EXAMPLES}/library/issue.md"));
+    crashes_at(&findings, "spans/parsing.py", 19);
+    assert_eq!(findings["history"]["brokenBy"], culprit);
+}
+
+#[test]
+fn a_node_package_is_reached_by_its_own_name_and_command() {
+    let files = [
+        ("package.json", r#"{"name": "@acme/first", "main": "index.js", "bin": "cli.js"}"#),
+        ("index.js", "\nmodule.exports = (list) => list[0].trim();"),
+        ("cli.js", "console.log(require('.')(process.argv.slice(2)));"),
+    ];
+    for block in
+        ["js\nrequire('@acme/first')([])", "js\nimport f from '@acme/first'\nf([])", "sh\nfirst"]
+    {
+        let error = "TypeError: Cannot read properties of undefined (reading 'trim')";
+        crashes_at(&findings(&files, &format!("```{block}\n```\n{error}")), "index.js", 2);
+    }
+}
+
+#[test]
+fn a_crate_of_the_first_edition_gets_a_test() {
+    let files = [
+        ("Cargo.toml", "[package]\nname = 'halves'\nversion = '0.1.0'"),
+        ("src/lib.rs", "pub fn share(of: u32) -> u32 {\n    100 / of\n}"),
+    ];
+    let report = "```rust\nuse halves::share;\nshare(0)\n```\n`attempt to divide by zero`";
+    crashes_at(&findings(&files, report), "src/lib.rs", 2);
+}
+
+#[test]
+fn a_block_that_fails_by_itself_or_in_another_way_is_no_reproduction() {
+    for code in ["1 / 0", "import calc\ncalc.share(None)", "import calc\ncalc.share(1)"] {
+        let report = format!("```python\n{code}\n```\nZeroDivisionError: division by zero");
+        let findings = findings(&[("calc.py", "def share(of):\n    return 100 / of")], &report);
+        assert_eq!([&findings["outcome"], &findings["reason"]], ["skipped", "needs-model"]);
+    }
+}
