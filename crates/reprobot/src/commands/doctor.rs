@@ -1,14 +1,81 @@
 //! `reprobot doctor`
 
+mod checklist;
+mod models;
+mod workspace;
+
+use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::Result;
+use reprobot_investigate::{Repository, Site, Skills, project};
+use reprobot_rules::detect::Detected;
+use reprobot_rules::event::Events;
+use reprobot_rules::project::{PROJECT_FILE, Project};
+use reprobot_sandbox::Host;
+
+use self::checklist::Checklist;
 use crate::settings::Settings;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The repository to try
+    #[arg(long, default_value = ".", value_name = "DIR")]
+    repo: PathBuf,
+    /// The revision to try
+    #[arg(long = "ref", default_value = "HEAD", value_name = "REV")]
+    revision: String,
+    /// Try this model in place of the configured ones
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+    /// Do not run the project's checks
+    #[arg(long)]
+    no_checks: bool,
+}
 
 impl Args {
-    pub async fn run(self, _settings: &Settings) -> anyhow::Result<ExitCode> {
-        anyhow::bail!("`doctor` is not built yet")
+    /// One fault does not hide the next: whatever can still be tried is tried.
+    pub async fn run(self, settings: &Settings) -> Result<ExitCode> {
+        settings.operator()?;
+        let mut list = Checklist::start();
+        models::try_each(&mut list, settings, self.model.as_deref()).await;
+
+        let host = list
+            .require("sandbox", settings.host().await)
+            .inspect(|host| note_sandbox(&mut list, host));
+        let found = self.find_project(&mut list).await;
+        if let (Some((repository, commit, project)), Some(host)) =
+            (list.require("project", found), host)
+        {
+            let site = Site::new(&host, repository, project, Events::ignored());
+            let tried = workspace::try_out(&mut list, &site, &commit, !self.no_checks).await;
+            list.require("workspace", tried);
+        }
+        Ok(list.finish())
+    }
+
+    async fn find_project(&self, list: &mut Checklist) -> Result<(Repository, String, Project)> {
+        let repository = Repository::open(&self.repo).await?;
+        let commit = repository.resolve(&self.revision).await?;
+        if let Some(project) = project::configured(repository.root())? {
+            Skills::load(repository.root(), &project)?;
+            list.pass("project", PROJECT_FILE);
+            return Ok((repository, commit, project));
+        }
+        let Detected { project, advice } = project::detected(repository.root(), &commit)?;
+        list.pass("project", "detected; `reprobot init` writes it down for you to edit");
+        advice.iter().for_each(|advice| list.warn("project", advice));
+        Ok((repository, commit, project))
+    }
+}
+
+fn note_sandbox(list: &mut Checklist, host: &Host) {
+    if host.has_overlays() {
+        list.pass("sandbox", "bubblewrap, with copy-on-write workspaces");
+    } else {
+        list.warn(
+            "sandbox",
+            "bubblewrap, but with no overlays: each workspace is a slower, full copy",
+        );
     }
 }
