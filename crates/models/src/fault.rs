@@ -85,10 +85,16 @@ impl Fault {
         ]
         .iter()
         .find_map(|path| json.pointer(path)?.as_str());
+        let remedy = match code {
+            ErrorCode::ContextOverflow => {
+                "; set the model's `context_tokens` in the operator's config"
+            }
+            _ => "",
+        };
         Self {
             code,
             status: Some(status),
-            detail: format!("HTTP {status}: {}", message.unwrap_or("no reason given")),
+            detail: format!("HTTP {status}: {}{remedy}", message.unwrap_or("no reason given")),
             passing,
             retry_after: retry_after(headers, &json),
             billable: false,

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anstyle::Style;
 use indicatif::{ProgressBar, ProgressStyle};
-use reprobot_rules::record::{RunRecord, RunResult};
+use reprobot_rules::record::{RunRecord, RunResult, State};
 use reprobot_rules::render::text::one_line;
 use reprobot_rules::triage::Decision;
 
@@ -21,7 +21,7 @@ pub struct View {
     label_width: usize,
     /// How many runs ended with each decision, or else in each state.
     endings: BTreeMap<String, usize>,
-    /// None once a model has answered at an unknown cost.
+    /// None once a call has had an unknown cost.
     usd: Option<f64>,
 }
 
@@ -49,7 +49,7 @@ impl View {
             (false, false) => rows,
         };
         *self.endings.entry(ending).or_default() += 1;
-        if record.routing.resolved.is_some() {
+        if record.routing.resolved.is_some() || record.state == State::TimedOut {
             self.usd = self.usd.zip(record.accounting.cost_usd).map(|(total, usd)| total + usd);
         }
         self.bar.set_message(self.cost());
@@ -114,7 +114,11 @@ impl View {
     }
 
     fn row(&self, [label, decision, kind, severity, title]: [&str; 5], style: Style) -> String {
-        let (label, title, width) = (one_line(label), one_line(title), self.label_width);
+        let (mut label, title, width) = (one_line(label), one_line(title), self.label_width);
+        if label.len() > width {
+            // Paths differ at their ends.
+            label.replace_range(..label.ceil_char_boundary(label.len() - width + 1), "…");
+        }
         format!(
             "{label:width$}  {style}{decision:14}{style:#}  {kind:13}  {severity:8}  {title:.WIDEST_TITLE$}"
         )

@@ -43,6 +43,14 @@ fn a_bad_entry_or_a_failed_run_does_not_stop_the_rest() {
 }
 
 #[test]
+fn a_long_path_keeps_to_its_column() {
+    let machine = Machine::with_model(&model([submits()]), "");
+    let path = "a/folder/that/is/far/down/in/the/tree/bug.md";
+    machine.write(path, REPORT);
+    machine.run(&["triage", path]).exits(0).says("\n…/is/far/down/in/the/tree/bug.md  reproduce");
+}
+
+#[test]
 fn records_come_in_the_order_of_the_export() {
     let model = model([submits().after(Duration::from_millis(300)), submits()]);
     let runs = triage_many(&Machine::with_model(&model, ""), 20, &[]);
