@@ -94,22 +94,23 @@ impl Desk {
     }
 
     /// Runs one of the project's commands, if it has that one, and returns its output if it failed.
-    async fn attempt(&mut self, script: Option<String>) -> Result<Option<Output>> {
+    async fn attempt(&mut self, title: &str, script: Option<String>) -> Result<Option<Output>> {
         let Some(script) = script else { return Ok(None) };
+        self.site.events.step(title);
         let output = self.run(Command::new(script).timeout(PROJECT_TIMEOUT)).await?;
         Ok((!output.succeeded()).then_some(output))
     }
 
     pub(crate) async fn set_up(&mut self) -> Result<Option<Output>> {
-        self.attempt(self.site.project.setup.clone()).await
+        self.attempt("Setting up", self.site.project.setup.clone()).await
     }
 
     pub(crate) async fn build(&mut self) -> Result<Option<Output>> {
-        self.attempt(self.site.project.build.clone()).await
+        self.attempt("Building", self.site.project.build.clone()).await
     }
 
     pub(crate) async fn format(&mut self) -> Result<Option<Output>> {
-        self.attempt(self.site.project.format.clone()).await
+        self.attempt("Formatting", self.site.project.format.clone()).await
     }
 
     /// Brings set-up and build up to date with `changes`, and returns the output of the one that failed.

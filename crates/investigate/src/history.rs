@@ -30,6 +30,7 @@ enum Ending {
     NeverOtherwise,
     Inconsistent,
     OutOfTime,
+    Broken(String),
 }
 
 impl<'a> Search<'a> {
@@ -56,10 +57,13 @@ impl<'a> Search<'a> {
     }
 
     pub async fn run(mut self, limit: Duration) -> Result<History> {
+        // The search is a bonus, so its failure is a note and not the end of the run.
         let ending =
-            tokio::time::timeout(limit, self.narrow()).await.unwrap_or(Ok(Ending::OutOfTime))?;
+            tokio::time::timeout(limit, self.narrow()).await.unwrap_or(Ok(Ending::OutOfTime));
+        let ending =
+            ending.unwrap_or_else(|error| Ending::Broken(format!("The search failed: {error:#}")));
         let Self { bench, now, seen, newer, mut older, .. } = self;
-        let note = match ending {
+        let note = match &ending {
             Ending::Found => {
                 let subject =
                     bench.site.repository.show(&newer).await?.lines().next().map(Redacted::new);
@@ -72,6 +76,7 @@ impl<'a> Search<'a> {
             }
             Ending::Blocked => "The commits in between do not build, or fail in another way.",
             Ending::OutOfTime => "The search ran out of time.",
+            Ending::Broken(why) => why,
             Ending::Inconsistent => {
                 older.clear();
                 "The bug comes and goes through the history, so no one commit is named."

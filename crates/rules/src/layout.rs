@@ -59,6 +59,18 @@ impl Project {
             && !is_scratch(path)
     }
 
+    /// Whether changing or adding `path` could make an existing test vanish.
+    pub fn decides_which_tests_run(&self, path: &str, exists: bool) -> bool {
+        match path.rsplit_once('.') {
+            Some((_, "md" | "rst")) => false,
+            // Rust's tests are in its source files.
+            Some((_, "rs")) => exists,
+            _ if path.ends_with("conftest.py") => true,
+            _ if self.is_test(path) => exists,
+            _ => !self.is_source(path),
+        }
+    }
+
     pub fn is_protected(&self, path: &str) -> bool {
         // A maintainer's checkout may be on a file system that ignores case.
         let top = path.split('/').next().unwrap_or(path).to_lowercase();
@@ -121,6 +133,18 @@ mod tests {
         assert!(!project.is_source("packages/a/package.json"));
         assert!(!project.is_source("packages/a/tests/x.ts"));
         assert!(!project.is_source("src/x.ts"));
+    }
+
+    #[test]
+    fn only_tests_and_settings_decide_which_tests_run() {
+        let decides = |path, exists| Project::default().decides_which_tests_run(path, exists);
+        assert!(decides("tests/a.py", true) && decides("src/lib.rs", true));
+        assert!(decides("tests/conftest.py", false) && decides("pkg/vitest.config.ts", false));
+        assert!(
+            !decides("tests/a.py", false)
+                && !decides("src/a.py", true)
+                && !decides("NEWS.md", true)
+        );
     }
 
     #[test]

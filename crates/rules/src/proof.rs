@@ -68,6 +68,11 @@ pub fn stand_in(path: &str) -> Option<&'static str> {
     }
 }
 
+/// A variable that lets a test runner start, if `output` shows that it could not without the source.
+pub fn runner_workaround(output: &str) -> Option<(&'static str, &'static str)> {
+    output.contains("while loading conftest").then_some(("PYTEST_ADDOPTS", "--noconftest"))
+}
+
 /// Whether `file` holds `quote`, however either is wrapped or indented.
 pub fn is_quoted_in(quote: &str, file: &str) -> bool {
     let unwrapped = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");

@@ -61,6 +61,13 @@ impl RunRecord {
         }
     }
 
+    pub fn end(&mut self, ending: Result<(), RunError>, at: Timestamp) {
+        match ending {
+            Ok(()) => self.enter(State::Succeeded, at),
+            Err(error) => self.fail(error, at),
+        }
+    }
+
     /// Ends the run with `error`, keeping what it had found.
     pub fn fail(&mut self, error: RunError, at: Timestamp) {
         if self.state.is_terminal() {

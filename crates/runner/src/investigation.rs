@@ -78,6 +78,11 @@ pub struct Finished {
     pub attachments: Attachments,
 }
 
+/// A run that ended when the store was down. What it found need not be lost too.
+#[derive(Debug, thiserror::Error)]
+#[error("the run has ended, but its record could not be stored")]
+pub struct Unstored(pub Finished);
+
 impl Runner {
     /// A run that fails is a record too. The errors are bad input, found before the run starts, and
     /// a store that is down. If the future is dropped, the run stays unfinished and can be resumed.
@@ -127,10 +132,20 @@ impl Runner {
             () = self.store.cancelled(&run_id) => stopped("the run was cancelled"),
         };
 
-        self.store.attach(&run_id, progress.attachments.clone()).await?;
+        let attached = self.store.attach(&run_id, progress.attachments.clone()).await;
         note_progress(&mut record, &session, progress.findings);
-        self.end(&mut record, ending).await?;
-        Ok(Finished { record, attachments: progress.attachments })
+        let stored = match attached {
+            Ok(()) => self.end(&mut record, ending).await,
+            Err(error) => {
+                record.end(ending, Timestamp::now());
+                Err(error)
+            }
+        };
+        let finished = Finished { record, attachments: progress.attachments };
+        match stored {
+            Ok(()) => Ok(finished),
+            Err(error) => Err(anyhow::Error::new(error).context(Unstored(finished))),
+        }
     }
 
     /// Whether any model is named. If one is, every role must have one that can be called.

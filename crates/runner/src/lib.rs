@@ -7,11 +7,11 @@ mod triage;
 
 use std::sync::Arc;
 
-pub use investigation::{DEFAULT_SEARCH_SECONDS, Finished, Investigation, Workshop};
+pub use investigation::{DEFAULT_SEARCH_SECONDS, Finished, Investigation, Unstored, Workshop};
 use jiff::Timestamp;
 use reprobot_models::{RouteError, Router, Session, SessionOptions};
 use reprobot_rules::event::Events;
-use reprobot_rules::record::{Mode, RunError, RunRecord, State};
+use reprobot_rules::record::{Mode, RunError, RunRecord};
 use reprobot_rules::redact::Redacted;
 use reprobot_rules::report::Report;
 use reprobot_rules::stage::Role;
@@ -68,10 +68,7 @@ impl Runner {
         record: &mut RunRecord,
         ending: Result<(), RunError>,
     ) -> store::Result<()> {
-        match ending {
-            Ok(()) => record.enter(State::Succeeded, Timestamp::now()),
-            Err(error) => record.fail(error, Timestamp::now()),
-        }
+        record.end(ending, Timestamp::now());
         let saved = self.store.save(record).await;
         if let Err(store::Error::Unavailable(_)) = saved {
             let (store, record) = (self.store.clone(), record.clone());

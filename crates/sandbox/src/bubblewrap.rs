@@ -10,6 +10,7 @@ const HELPER: &str = "/run/reprobot/helper";
 /// Not root, so that tools do not try to change owners. Outside, it is whoever runs reprobot.
 const USER_ID: &str = "1000";
 const SHARED_MEMORY_BYTES: &str = "1073741824";
+const COVER_BYTES: &str = "4096";
 
 /// One part of the host's file system, as a sandbox sees it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -87,7 +88,10 @@ impl Plan<'_> {
             match mount {
                 Mount::ReadOnly(path) => args.mount("--ro-bind-try", path, path),
                 Mount::Symlink { path, target } => args.mount("--symlink", target, path),
-                Mount::Hidden(path) => args.add(["--tmpfs".as_ref(), path.as_os_str()]),
+                Mount::Hidden(path) => {
+                    args.add(["--size", COVER_BYTES, "--tmpfs"]);
+                    args.add([path]);
+                }
                 Mount::HiddenFile(path) => args.mount("--ro-bind", "/dev/null", path),
             }
         }
@@ -150,7 +154,10 @@ mod tests {
         let writable: Vec<_> =
             line.split(" --bind ").skip(1).map(|rest| rest.split(' ').nth(1).unwrap()).collect();
         assert_eq!(writable, ["/tmp", TREE]);
-        assert!(line.contains("--ro-bind-try /usr /usr --tmpfs /usr/src/app"), "{line}");
+        assert!(
+            line.contains("--ro-bind-try /usr /usr --size 4096 --tmpfs /usr/src/app"),
+            "{line}"
+        );
     }
 
     #[test]

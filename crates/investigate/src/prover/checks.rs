@@ -87,17 +87,9 @@ impl Bench {
 
     /// A check that passes can still be worse, but only if the patch reaches tests or their settings.
     fn could_drop_tests(&self, edit: &Edit) -> bool {
-        let project = self.project();
-        edit.new.keys().any(|path| {
-            let is_new = !self.files.contains_key(path);
-            let is_inert = if is_new {
-                !path.ends_with("conftest.py") && path.contains('/')
-            } else {
-                project.is_source(path)
-            };
-            !(is_inert || path.ends_with(".md") || path.ends_with(".rst"))
-                || (path.ends_with(".rs") && !is_new)
-        })
+        edit.new
+            .keys()
+            .any(|path| self.project().decides_which_tests_run(path, self.files.contains_key(path)))
     }
 
     /// The base commit never changes, so each of its checks runs once, however many fixes are tried.

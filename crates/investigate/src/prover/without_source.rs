@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use reprobot_rules::layout::is_manifest;
-use reprobot_rules::proof::{inline_tests, stand_in, symptom_survives};
+use reprobot_rules::proof::{inline_tests, runner_workaround, stand_in, symptom_survives};
 use reprobot_sandbox::{Command, End, Output};
 
 use super::reproduction::Sightings;
@@ -51,6 +51,12 @@ impl Bench {
                 return Err(disproof
                     .because(format!("{ADVICE}\n{}", recipe.evidence(&output)))
                     .into());
+            }
+            // A runner that never started has not given a test the chance to fail by itself.
+            if let Some((name, value)) = runner_workaround(&output.text())
+                && desk.sandbox.env.insert(name.into(), value.into()).as_deref() != Some(value)
+            {
+                continue;
             }
             runs_left -= 1;
             if runs_left == 0 {

@@ -10,9 +10,10 @@ use anyhow::{Result, ensure};
 use reprobot_bundle::Bundle;
 use reprobot_investigate::Repository;
 use reprobot_rules::record::State;
+use reprobot_rules::redact::Redacted;
 use reprobot_rules::report::Report;
 use reprobot_rules::snippet::Snippet;
-use reprobot_runner::{DEFAULT_SEARCH_SECONDS, Finished, Investigation};
+use reprobot_runner::{DEFAULT_SEARCH_SECONDS, Finished, Investigation, Unstored};
 
 use crate::settings::Settings;
 use crate::terminal::{self, Progress, summary};
@@ -93,7 +94,13 @@ impl Args {
             };
             let finished = runner.investigate(job).await;
             drop(progress);
-            let Finished { record, attachments } = finished?;
+            let Finished { record, attachments } = finished.or_else(|error| {
+                let message = format!("error: {}", Redacted::new(format!("{error:#}")));
+                let Unstored(finished) = error.downcast()?;
+                eprintln!("{message}");
+                all_well = false;
+                anyhow::Ok(finished)
+            })?;
 
             let bundle = Bundle { record, attachments };
             let folder =

@@ -104,12 +104,15 @@ impl Display {
     }
 }
 
+/// The start of a command's first line that does anything.
 fn brief(command: &str) -> String {
-    let line = one_line(command);
-    match line.char_indices().nth(COMMAND_WIDTH) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line,
-    }
+    let mut lines = command
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !line.starts_with("set -"));
+    let first = one_line(lines.next().unwrap_or(command));
+    let has_more = lines.next().is_some() || first.chars().count() > COMMAND_WIDTH;
+    format!("{first:.COMMAND_WIDTH$}{}", if has_more { "…" } else { "" })
 }
 
 fn ending(execution: &Execution) -> String {

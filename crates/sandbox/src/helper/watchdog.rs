@@ -7,7 +7,9 @@ use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, Instant, SystemTime};
 use std::{fs, io};
 
-use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process_group, setrlimit};
+use rustix::process::{
+    Pid, Resource, Rlimit, Signal, WaitOptions, getrlimit, kill_process_group, setrlimit, wait,
+};
 use walkdir::WalkDir;
 
 use crate::TREE;
@@ -20,6 +22,7 @@ const DISK_RESERVE: u64 = 1 << 30;
 /// On a disk that is already nearly full, a command may still write this much.
 const DISK_ALLOWANCE: u64 = 32 << 20;
 const LARGE_FILE: u64 = 1 << 20;
+const MAX_FILE: u64 = 4 << 30;
 
 pub struct Watchdog {
     limits: Start,
@@ -32,7 +35,7 @@ pub struct Watchdog {
 impl Watchdog {
     pub fn new(limits: Start, interval: Duration) -> io::Result<Self> {
         lower(Resource::Nproc, u64::from(limits.max_processes) * THREADS_PER_PROCESS)?;
-        lower(Resource::Fsize, limits.disk_bytes)?;
+        lower(Resource::Fsize, limits.disk_bytes.min(MAX_FILE))?;
         lower(Resource::Core, 0)?;
         let (last_patrol, command_began) = (Instant::now(), SystemTime::now());
         Ok(Self { limits, interval, last_patrol, command_began, least_free_bytes: 0 })
@@ -84,6 +87,8 @@ fn kill_all() {
     // Outside a sandbox that would be every process of the user's.
     if rustix::process::getpid().is_init() {
         let _ = kill_process_group(Pid::INIT, Signal::KILL);
+        // Every process ends up a child of this one, so with no child left nothing is still writing.
+        while wait(WaitOptions::empty()).is_ok() {}
     }
 }
 

@@ -41,6 +41,19 @@ fn a_command_that_fails_by_itself() {
 }
 
 #[test]
+fn a_test_that_fails_by_itself_under_a_conftest_that_needs_the_source() {
+    let scene = Scene::new();
+    scene.repo.commit("Use pytest", &[("tests/conftest.py", "import calc\n")]);
+    let test = "echo 'def test(): assert 0, f\"sum is {-1}\"' > tests/test_add.py";
+    refuses(
+        &scene,
+        test,
+        json!({"command": "/usr/bin/python3 -m pytest tests/test_add.py"}),
+        SELF_MADE,
+    );
+}
+
+#[test]
 fn a_vague_symptom() {
     refuses(&Scene::new(), "true", json!({"symptom": "Traceback"}), SELF_MADE);
 }

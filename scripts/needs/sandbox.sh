@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+apt_install python3-pytest curl procps
