@@ -4,7 +4,7 @@ use anyhow::Result;
 use reprobot_rules::claims::Fix;
 use reprobot_rules::findings::{CheckReport, CheckStatus};
 use reprobot_rules::project::Check;
-use reprobot_rules::proof::checks::{CheckRun, Status, parse_junit};
+use reprobot_rules::proof::checks::{CheckRun, Status, parse_junit, parse_printed};
 use reprobot_sandbox::{Command, Output};
 
 use super::{Disproof, Edit};
@@ -49,8 +49,8 @@ impl Bench {
     ) -> Result<CheckStatus> {
         self.site.events.step(format!("Running the check `{name}`"));
         let (run, _) = desk.check(check).await?;
-        let may_have_lost_tests =
-            check.junit.is_some() && (run.has(Status::Skipped) || self.could_drop_tests(edit));
+        let may_have_lost_tests = (check.junit.is_some() || run.tests.is_some())
+            && (run.has(Status::Skipped) || self.could_drop_tests(edit));
         if run.is_clean() && !may_have_lost_tests {
             return Ok(CheckStatus::Passed);
         }
@@ -110,11 +110,13 @@ impl Desk {
             self.plumb(Command::new(r#"rm -f -- "$1""#).arg(report)).await?;
         }
         let output = self.run(Command::new(&check.run).timeout(PROJECT_TIMEOUT)).await?;
-        let xml = match &check.junit {
-            Some(report) => self.read(report, MAX_JUNIT_BYTES).await?,
-            None => None,
+        let tests = match &check.junit {
+            Some(report) => {
+                let xml = self.read(report, MAX_JUNIT_BYTES).await?;
+                xml.and_then(|xml| parse_junit(&String::from_utf8_lossy(&xml)))
+            }
+            None => parse_printed(&output.text()),
         };
-        let tests = xml.and_then(|xml| parse_junit(&String::from_utf8_lossy(&xml)));
         Ok((CheckRun { passed: output.succeeded(), tests }, output))
     }
 }

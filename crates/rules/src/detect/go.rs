@@ -12,6 +12,6 @@ pub(super) fn add_to(recipe: &mut Recipe, tree: &Tree) {
     recipe.build.push("go install ./...".into());
     recipe.format.push("go fmt ./...".into());
     if tree.paths().any(|path| path.ends_with("_test.go")) {
-        recipe.check("go-test", "go test ./...".into());
+        recipe.check("go-test", "go test -v ./...".into());
     }
 }

@@ -11,6 +11,7 @@ use crate::project::Check;
 
 /// In order of preference: `test` often adds lint, coverage or an audit that needs the network.
 const TEST_SCRIPTS: [&str; 3] = ["tests-only", "test:unit", "test"];
+const LOCK_FILES: [&str; 3] = ["package-lock.json", "pnpm-lock.yaml", "yarn.lock"];
 const TYPE_SCRIPTS: [&str; 4] = ["typecheck", "type-check", "check-types", "check:types"];
 
 pub(super) fn add_to(recipe: &mut Recipe, tree: &Tree) {
@@ -38,7 +39,9 @@ pub(super) fn add_to(recipe: &mut Recipe, tree: &Tree) {
     if tested.count() == 0 {
         test_check(recipe, tree, &manager, &root);
     }
-    for (name, scripts) in [("types", &TYPE_SCRIPTS[..]), ("lint", &["lint"])] {
+    // With no lock file, today's linters would judge by rules that the project never chose.
+    let linters = [("types", &TYPE_SCRIPTS[..]), ("lint", &["lint"])];
+    for (name, scripts) in linters.into_iter().filter(|_| tree.has_any(&LOCK_FILES)) {
         if let Some((script, _)) = root.script(scripts).filter(|(_, body)| !body.contains("--fix"))
         {
             recipe.check(name, manager.run(&root, script, ""));

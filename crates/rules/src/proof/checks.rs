@@ -1,12 +1,16 @@
 //! Whether one of the project's checks is worse with a fix than without it.
 
+mod printed;
+
 use std::collections::BTreeMap;
+
+pub use self::printed::parse_printed;
 
 /// One run of a check.
 #[derive(Clone, Debug)]
 pub struct CheckRun {
     pub passed: bool,
-    /// `None` if the check writes no JUnit report, or this run did not.
+    /// `None` if this run neither wrote a JUnit report nor printed a list of its tests.
     pub tests: Option<Tests>,
 }
 
