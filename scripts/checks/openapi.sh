@@ -27,6 +27,7 @@ TOML
 [[operations]]
 include-operation-id = "createRun"
 checks.positive_data_acceptance.expected-statuses = ["2xx", 400, 402, 409]
+parameters = { "body.issueUrl" = "https://github.com/acme/cart/issues/7", "body.provider" = "local", "body.model" = "big" }
 TOML
 
   env -i HOME="$work" REPROBOT_CONFIG=operator.toml REPROBOT_API_TOKEN=schemathesis-token \

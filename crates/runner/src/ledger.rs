@@ -3,15 +3,20 @@
 use futures_util::future::BoxFuture;
 use reprobot_models::{Ledger, Settle};
 use reprobot_rules::record::{ErrorCode, RunError};
-use reprobot_store::Store;
+use reprobot_store::{Store, insist};
 
-pub struct StoredLedger(pub Store);
+pub struct StoredLedger {
+    pub store: Store,
+    /// Wait for a store that is down, rather than fail a run that has work to lose.
+    pub is_patient: bool,
+}
 
 impl Ledger for StoredLedger {
     fn reserve(&self, usd: f64, day_limit: f64) -> BoxFuture<'_, Result<Option<Settle>, RunError>> {
-        let store = self.0.clone();
+        let store = self.store.clone();
         Box::pin(async move {
-            let reserved = store.reserve(usd, day_limit).await;
+            let reserve = || store.reserve(usd, day_limit);
+            let reserved = if self.is_patient { insist(reserve).await } else { reserve().await };
             let reserved =
                 reserved.map_err(|error| RunError::new(ErrorCode::Internal, error.to_string()))?;
             Ok(reserved.map(|it| Box::new(move |usd| store.settle(it, usd)) as Settle))

@@ -57,7 +57,8 @@ impl Runner {
 
     /// A session whose calls count against the daily limit.
     fn session(&self, options: SessionOptions) -> Result<Session, RouteError> {
-        let ledger = Arc::new(ledger::StoredLedger(self.store.clone()));
+        let is_patient = options.role == Role::Investigate;
+        let ledger = Arc::new(ledger::StoredLedger { store: self.store.clone(), is_patient });
         self.router.session(SessionOptions { ledger: Some(ledger), ..options })
     }
 

@@ -17,14 +17,13 @@ use axum::{Json, Router};
 pub use query::RunsQuery;
 use reprobot_rules::record::{Mode, RunRecord};
 use reprobot_rules::stage::Role;
-use reprobot_store::Store;
+use reprobot_store::{Queue, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
 use crate::metrics::Gauge;
 use crate::refusal::{Code, Refusal};
-use crate::service::Queue;
 use crate::{App, Shared};
 
 const RUNS: &str = "/api/issue-agent/runs";
@@ -132,7 +131,7 @@ async fn metrics(State(app): Shared) -> Response {
         (Queue::Events, "events_open", "Deliveries and reports that are waiting or being handled."),
         (Queue::Runs, "investigations_open", "Investigations that are waiting or running."),
     ] {
-        if let Ok(lanes) = store.open_lanes(queue.name()).await {
+        if let Ok(lanes) = store.open_lanes(queue).await {
             gauges.push(Gauge { name, help, value: lanes.len() as f64 });
         }
     }

@@ -5,8 +5,7 @@
 //! runs queue:                   └→ investigate ───┘
 //! ```
 //!
-//! An issue is one lane in each queue. Long runs have a queue of their own, so that they never
-//! delay a reply.
+//! An issue is one lane in each queue.
 
 mod job;
 mod steps;
@@ -19,10 +18,10 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use jiff::Timestamp;
-pub use job::Queue;
 use job::{Order, Step};
 use reprobot_github::{Bot, Credentials, Event, Site};
 use reprobot_runner::{Runner, new_run_id};
+use reprobot_store::Queue;
 use tokio::sync::Notify;
 
 use crate::Config;

@@ -45,10 +45,12 @@ impl Store {
         rows.into_iter().map(read).collect()
     }
 
-    /// Replaces the files of a run that this process has saved and not yet ended, durably.
+    /// Replaces the files of a run that this process may save, durably.
     pub async fn attach(&self, run_id: &str, attachments: Attachments) -> Result<()> {
         let mut transaction = self.database.begin().await?;
-        let ours = sqlx::query("SELECT 1 FROM runs WHERE id = $1 AND owner = $2").bind(run_id);
+        let sql = "SELECT 1 FROM runs \
+                   WHERE id = $1 AND state IN ('accepted', 'running') AND COALESCE(owner, $2) = $2";
+        let ours = sqlx::query(sql).bind(run_id);
         ours.bind(self.owner.id).fetch_optional(&mut *transaction).await?.ok_or(Error::NotOurs)?;
         let clear = sqlx::query("DELETE FROM attachments WHERE run_id = $1").bind(run_id);
         clear.execute(&mut *transaction).await?;

@@ -12,10 +12,26 @@ use crate::events::next_micros;
 use crate::runs::{self, Row};
 use crate::{Error, Result, Store, board, insist};
 
+/// Long runs have a queue of their own, so that they never delay the short jobs.
+#[derive(Clone, Copy, Debug)]
+pub enum Queue {
+    Events,
+    Runs,
+}
+
+impl Queue {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Events => "events",
+            Self::Runs => "runs",
+        }
+    }
+}
+
 pub struct NewJob {
     /// A job with an id that has been seen before is dropped.
     pub id: String,
-    pub queue: &'static str,
+    pub queue: Queue,
     pub lane: String,
     pub payload: String,
     /// A run that waits for this job, and resumes with it if its process dies.
@@ -41,7 +57,7 @@ impl Store {
     }
 
     /// Takes the oldest job that may start, unless all processes together already have `at_most`.
-    pub async fn claim(&self, queue: &str, at_most: u32) -> Result<Option<Job>> {
+    pub async fn claim(&self, queue: Queue, at_most: u32) -> Result<Option<Job>> {
         let next = || {
             let sql = "SELECT id FROM jobs AS job \
                 WHERE queue = $1 AND payload IS NOT NULL AND owner IS NULL AND due_at <= $2 \
@@ -50,7 +66,10 @@ impl Store {
                 AND NOT EXISTS (SELECT 1 FROM jobs WHERE queue = $1 AND lane = job.lane \
                     AND payload IS NOT NULL AND (at_micros, id) < (job.at_micros, job.id)) \
                 ORDER BY at_micros LIMIT 1";
-            sqlx::query_scalar::<_, String>(sql).bind(queue).bind(now()).bind(i64::from(at_most))
+            sqlx::query_scalar::<_, String>(sql)
+                .bind(queue.name())
+                .bind(now())
+                .bind(i64::from(at_most))
         };
         // An idle worker asks often, and should not take the write lock to hear "none".
         if next().fetch_optional(&self.database.reads).await?.is_none() {
@@ -107,9 +126,9 @@ impl Store {
     }
 
     /// The lane of each job that is waiting or running.
-    pub async fn open_lanes(&self, queue: &str) -> Result<Vec<String>> {
+    pub async fn open_lanes(&self, queue: Queue) -> Result<Vec<String>> {
         let sql = "SELECT lane FROM jobs WHERE queue = $1 AND payload IS NOT NULL";
-        Ok(sqlx::query_scalar(sql).bind(queue).fetch_all(&self.database.reads).await?)
+        Ok(sqlx::query_scalar(sql).bind(queue.name()).fetch_all(&self.database.reads).await?)
     }
 
     async fn insert(&self, transaction: &mut Transaction, job: &NewJob) -> Result<bool> {
@@ -117,7 +136,7 @@ impl Store {
                    ON CONFLICT DO NOTHING";
         let insert = sqlx::query(sql)
             .bind(text(&job.id))
-            .bind(job.queue)
+            .bind(job.queue.name())
             .bind(&job.lane)
             .bind(next_micros())
             .bind(job.run.as_ref().map(|run| run.run_id.as_str()))

@@ -11,9 +11,8 @@ use crate::{Result, Store};
 
 #[derive(Clone, Debug)]
 pub struct Reservation {
-    pub day: String,
-    /// In billionths of a dollar.
-    pub amount: i64,
+    pub(crate) day: String,
+    pub(crate) amount: i64,
 }
 
 impl Store {

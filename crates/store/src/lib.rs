@@ -25,7 +25,7 @@ use database::Database;
 pub use database::{create_private_file, create_private_folder};
 pub use error::{Error, Result};
 pub use events::StoredEvent;
-pub use jobs::{Job, NewJob};
+pub use jobs::{Job, NewJob, Queue};
 pub use ledger::Reservation;
 pub use listing::{Cursor, Filter, Page, Summary};
 use owner::Owner;
@@ -76,11 +76,12 @@ impl Store {
 
 /// Repeats `write` for as long as the store is unavailable. It is for what no other process may
 /// do while this one lives, such as ending its runs and jobs.
-pub async fn insist<F: Future<Output = Result<()>>>(write: impl Fn() -> F) -> Result<()> {
+pub async fn insist<T, F: Future<Output = Result<T>>>(write: impl Fn() -> F) -> Result<T> {
     loop {
         match write().await {
-            Err(Error::Unavailable(_)) => tokio::time::sleep(Duration::from_secs(1)).await,
+            Err(Error::Unavailable(_)) => {}
             settled => return settled,
         }
+        tokio::time::sleep(Duration::from_secs(1)).await;
     }
 }

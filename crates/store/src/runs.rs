@@ -10,7 +10,7 @@ use crate::board::Placement;
 use crate::database::{Transaction, json, now, text};
 use crate::listing::Summary;
 use crate::writer::{Answer, Write};
-use crate::{Error, Result, Store};
+use crate::{Error, Queue, Result, Store};
 
 /// Digests, because a client may put anything in a key or a request.
 pub struct IdempotencyKey {
@@ -54,8 +54,14 @@ impl Store {
     pub async fn cancel(&self, run_id: &str) -> Result<bool> {
         let sql = "UPDATE runs SET cancelled_at = $2 \
                    WHERE id = $1 AND state IN ('accepted', 'running')";
-        let query = sqlx::query(sql).bind(text(run_id)).bind(now());
-        Ok(query.execute(&self.database.writes).await?.rows_affected() > 0)
+        let cancel = sqlx::query(sql).bind(text(run_id)).bind(now());
+        let was_live = cancel.execute(&self.database.writes).await?.rows_affected() > 0;
+        // A job that only has to end its run is a short one, and need not wait for a worker.
+        let sql = "UPDATE jobs SET queue = $2, due_at = 0 \
+                   WHERE run_id = $1 AND payload IS NOT NULL AND owner IS NULL";
+        let hurry = sqlx::query(sql).bind(text(run_id)).bind(Queue::Events.name());
+        hurry.execute(&self.database.writes).await?;
+        Ok(was_live)
     }
 
     /// Whether the run has been cancelled, or ended or taken over by another process.

@@ -49,3 +49,9 @@ pub fn request(changes: Value) -> Value {
     }
     request
 }
+
+pub fn database_bytes(machine: &Machine) -> String {
+    let files =
+        ["data/runs.sqlite", "data/runs.sqlite-wal"].map(|file| std::fs::read(machine.path(file)));
+    String::from_utf8_lossy(&files.into_iter().flatten().flatten().collect::<Vec<_>>()).into_owned()
+}

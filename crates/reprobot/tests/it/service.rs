@@ -1,4 +1,8 @@
 //! The service: webhooks, workers and the dashboard.
 
 mod browser;
+mod cluster;
 mod dashboard;
+mod deployment;
+mod webhooks;
+mod workers;

@@ -12,11 +12,10 @@ use url::{Position, Url};
 
 use crate::refusal::Refusal;
 
-const MAX_TIMEOUT_MS: u64 = 120_000;
-
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[schemars(example = example())]
+#[schemars(extend("anyOf" = [{"required": ["issueUrl"]}, {"required": ["githubExport"]}]))]
 pub struct RunRequest {
     mode: RequestedMode,
     /// A GitHub issue or pull request. Required unless `githubExport` names one.
@@ -35,8 +34,9 @@ pub struct RunRequest {
     model: Option<String>,
     routing_policy: Option<Policy>,
     /// Covers retries and fallbacks.
-    #[schemars(range(min = 1, max = MAX_TIMEOUT_MS), extend("default" = 60_000))]
-    timeout_ms: Option<u64>,
+    // To JSON Schema, 5000.0 is an integer too.
+    #[schemars(with = "Option<u64>", range(min = 1, max = 120_000), extend("default" = 60_000))]
+    timeout_ms: Option<f64>,
     /// May lower the operator's limit for one run, never raise it.
     #[schemars(range(min = 0))]
     max_cost_usd: Option<f64>,
@@ -97,9 +97,9 @@ impl RunRequest {
     fn check(self, github_url: &str) -> Result<TriageRequest, Refusal> {
         let RequestedMode = self.mode;
         let dry_run = self.dry_run.unwrap_or(true);
-        let timeout = match self.timeout_ms.unwrap_or(60_000) {
-            ms @ 1..=MAX_TIMEOUT_MS => Duration::from_millis(ms),
-            _ => return Err(invalid("timeoutMs", format!("expected 1 to {MAX_TIMEOUT_MS}"))),
+        let timeout = match self.timeout_ms.unwrap_or(60_000.0) {
+            ms @ 1.0..=120_000.0 if ms.fract() == 0.0 => Duration::from_millis(ms as u64),
+            _ => return Err(invalid("timeoutMs", "expected a whole number from 1 to 120000")),
         };
         if self.max_cost_usd.is_some_and(|usd| usd < 0.0) {
             return Err(invalid("maxCostUsd", "expected 0 or more"));

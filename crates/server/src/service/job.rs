@@ -1,23 +1,8 @@
 //! What a job holds. It is stored, so it has no one's raw text and must stay readable after an upgrade.
 
 use reprobot_github::{Event, Plan, Work};
-use reprobot_store::NewJob;
+use reprobot_store::{NewJob, Queue};
 use serde::{Deserialize, Serialize};
-
-#[derive(Clone, Copy)]
-pub enum Queue {
-    Events,
-    Runs,
-}
-
-impl Queue {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Events => "events",
-            Self::Runs => "runs",
-        }
-    }
-}
 
 /// One event, at one step of its way.
 #[derive(Clone, Serialize, Deserialize)]
@@ -51,7 +36,7 @@ impl Order {
             _ => Queue::Events,
         };
         let lane = format!("{}#{}", self.repository, self.event.issue().unwrap_or(0));
-        NewJob { id: id.into(), queue: queue.name(), lane, payload: self.payload(), run: None }
+        NewJob { id: id.into(), queue, lane, payload: self.payload(), run: None }
     }
 }
 

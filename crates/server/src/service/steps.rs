@@ -8,10 +8,10 @@ use reprobot_bundle::Bundle;
 use reprobot_github::{Bot, Event, Plan, Work};
 use reprobot_rules::record::{ErrorCode, Mode, RunError, RunRecord, RunResult};
 use reprobot_runner::{Investigation, new_run_id};
-use reprobot_store::{self as store, Job, NewJob, create_private_folder};
+use reprobot_store::{self as store, Job, NewJob, Queue, create_private_folder};
 
 use super::Service;
-use super::job::{Order, Queue, Step, issue_in};
+use super::job::{Order, Step, issue_in};
 
 /// The job that follows, if any.
 type Next = Result<Option<NewJob>>;
@@ -40,7 +40,7 @@ impl Service {
     async fn sweep(&self, bot: &Bot, order: &Order) -> Next {
         let mut live = Vec::new();
         for queue in [Queue::Runs, Queue::Events] {
-            let lanes = self.runner.store.open_lanes(queue.name()).await?;
+            let lanes = self.runner.store.open_lanes(queue).await?;
             live.extend(lanes.iter().filter_map(|lane| issue_in(lane, &order.repository)));
         }
         bot.sweep(&live).await.map(|()| None)

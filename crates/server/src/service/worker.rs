@@ -9,12 +9,12 @@ use std::time::Duration;
 use anyhow::anyhow;
 use apalis::prelude::{BackendBuilder, Data, TaskBuilder, WorkerBuilder, WorkerBuilderExt};
 use futures_util::{StreamExt, sink, stream};
-use reprobot_store::{Job, NewJob, insist};
+use reprobot_store::{Job, NewJob, Queue, insist};
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::Service;
-use super::job::{Order, Queue};
+use super::job::Order;
 
 /// How soon a job that another machine stored or gave up is noticed.
 const POLL: Duration = Duration::from_millis(500);
@@ -49,7 +49,7 @@ async fn next_job(service: &Service, queue: Queue, overall: u16) -> Job {
     loop {
         let changed = service.queue_changed.notified();
         // A store that is down is reported by the upkeep, at a pace that a log can bear.
-        if let Ok(Some(job)) = service.runner.store.claim(queue.name(), overall.into()).await {
+        if let Ok(Some(job)) = service.runner.store.claim(queue, overall.into()).await {
             return job;
         }
         _ = timeout(POLL, changed).await;

@@ -2,7 +2,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use futures_util::future::join_all;
 use reprobot_rules::record::State;
-use reprobot_store::{Error, Filter, Location, Store};
+use reprobot_store::{Error, Filter, Location, Queue, Store};
 use sqlx::migrate::{Migration, MigrationType, Migrator};
 use sqlx::{AnyPool, Executor, SqlSafeStr};
 
@@ -52,7 +52,7 @@ async fn rows_of_the_first_release_survive_every_migration(place: Place) {
     assert_eq!(store.events("sample").await.unwrap().len(), 1);
     let page = store.summaries(&Filter::default(), 10).await.unwrap();
     assert_eq!(page.runs, [reprobot_store::Summary::of(&record)]);
-    assert_eq!(store.claim("events", 1).await.unwrap().unwrap().id, "delivery");
+    assert_eq!(store.claim(Queue::Events, 1).await.unwrap().unwrap().id, "delivery");
 }
 
 async fn a_store_from_a_newer_release_is_refused(place: Place) {

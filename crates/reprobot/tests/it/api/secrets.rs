@@ -1,18 +1,10 @@
 //! What must never be returned, logged or stored.
 
-use std::fs;
-
 use serde_json::json;
 
 use super::server::{Server, TOKEN, send};
-use super::{RUNS, answer, request, triaging, verdict};
-use crate::support::{Machine, Reply};
-
-fn database_bytes(machine: &Machine) -> String {
-    let files =
-        ["data/runs.sqlite", "data/runs.sqlite-wal"].map(|file| fs::read(machine.path(file)));
-    String::from_utf8_lossy(&files.into_iter().flatten().flatten().collect::<Vec<_>>()).into_owned()
-}
+use super::{RUNS, answer, database_bytes, request, triaging, verdict};
+use crate::support::Reply;
 
 #[tokio::test]
 async fn planted_secrets_reach_no_answer_log_or_file() {

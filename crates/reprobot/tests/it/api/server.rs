@@ -32,7 +32,11 @@ pub struct Answer {
 
 impl Server {
     pub fn command(machine: &Machine) -> Command {
-        let mut command = machine.reprobot(&["serve", "--listen", "127.0.0.1:0"]);
+        Self::command_at(machine, "127.0.0.1:0")
+    }
+
+    pub fn command_at(machine: &Machine, address: &str) -> Command {
+        let mut command = machine.reprobot(&["serve", "--listen", address]);
         command.env("REPROBOT_API_TOKEN", TOKEN);
         command
     }
@@ -126,7 +130,7 @@ pub async fn send(request: RequestBuilder) -> Answer {
 
 /// Polls until `probe` gives a value. The deadline only keeps a broken test from hanging.
 pub async fn eventually<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + Duration::from_secs(180);
+    let deadline = Instant::now() + Duration::from_secs(120);
     loop {
         if let Some(value) = probe().await {
             return value;
