@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Lints and type-checks the example projects.
+# Lints and type-checks the example projects and the benchmarks.
 
 if [ ! -x "$TOOLS/python-checks/bin/mypy" ]; then
   python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
@@ -7,8 +7,9 @@ if [ ! -x "$TOOLS/python-checks/bin/mypy" ]; then
   "$TOOLS/python-checks/bin/pip" install --quiet ruff==0.17.8 mypy==2.5.0
 fi
 
-"$TOOLS/python-checks/bin/ruff" check --no-cache --select E,F,W,I,B,UP examples
-"$TOOLS/python-checks/bin/ruff" format --no-cache --check examples
+"$TOOLS/python-checks/bin/ruff" check --no-cache --select E,F,W,I,B,UP examples bench
+"$TOOLS/python-checks/bin/ruff" format --no-cache --check examples bench
 for example in examples/{library,cli,http,admin}/project; do
   "$TOOLS/python-checks/bin/mypy" --strict --cache-dir "$TOOLS/python-checks/cache" "$example"
 done
+"$TOOLS/python-checks/bin/mypy" --strict --cache-dir "$TOOLS/python-checks/cache" --config-file bench/pyproject.toml bench

@@ -1,4 +1,4 @@
-//! Fills a store with runs of a usual size, for `bench/queries`.
+//! Fills a store with runs of a usual size, for the benchmarks.
 //!
 //! Usage: `fill COUNT FOLDER-OR-POSTGRES-URL`
 
