@@ -245,10 +245,8 @@ impl Bot {
 }
 
 pub fn mention(project: &Project) -> String {
-    match project.github.mention.as_deref().map(str::trim).filter(|word| !word.is_empty()) {
-        Some(word) if word.starts_with(['@', '/']) => word.to_owned(),
-        word => format!("@{}", word.unwrap_or("reprobot")),
-    }
+    let name = project.github.mention.as_deref().map(|word| word.trim().trim_start_matches('@'));
+    format!("@{}", name.filter(|name| !name.is_empty()).unwrap_or("reprobot"))
 }
 
 impl From<IssueData> for Issue {

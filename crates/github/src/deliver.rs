@@ -131,8 +131,12 @@ impl Bot {
         let branch = artifacts_branch(parcel.issue);
         let tip = branches.get(&branch).map(String::as_str);
         if let Some(commit) = commit_artifacts(&mirror, parcel, scratch, tip).await? {
-            mirror.push(&branch, tip, Some(&commit)).await?;
-            shipped.artifacts = Some(commit);
+            match mirror.push(&branch, tip, Some(&commit)).await {
+                Ok(()) => shipped.artifacts = Some(commit),
+                Err(error) => {
+                    tracing::warn!("{branch} was not pushed: {}", one_line(&error.to_string()))
+                }
+            }
         }
 
         let Some((commit, title)) = fix else { return Ok(()) };

@@ -40,6 +40,16 @@ impl Bot {
         Ok(())
     }
 
+    /// Finishes starting a run whose plan may have been cut short. False if none is under way.
+    pub async fn resume_start(&self, issue: u64) -> Result<bool> {
+        if self.state(issue).await? != Some(State::Reproducing) {
+            return Ok(false);
+        }
+        self.label(issue, Some(State::Reproducing)).await?;
+        self.http.remove_label(issue, TRIGGER).await?;
+        Ok(true)
+    }
+
     /// Adds before it removes, so that the issue is never without a state.
     pub(crate) async fn label(&self, number: u64, state: Option<State>) -> Result<()> {
         let Some(issue) = self.http.issue(number).await?.map(Issue::from) else { return Ok(()) };

@@ -34,7 +34,7 @@ pub fn report(record: &RunRecord, attachments: &Attachments) -> String {
         blocks.extend(page.patches());
         blocks.extend(page.how_to_use_the_bundle());
     }
-    blocks.push(footer(record, None));
+    blocks.push(footer(record, &Links::default(), None));
     blocks.join("\n\n") + "\n"
 }
 
@@ -106,22 +106,23 @@ impl Page<'_> {
 }
 
 /// Who wrote the page and what it cost.
-fn footer(record: &RunRecord, log: Option<&str>) -> String {
+fn footer(record: &RunRecord, links: &Links, log: Option<&str>) -> String {
     let accounting = record.accounting;
     let seconds = accounting.runtime_ms.div_ceil(1_000);
+    let base = record.findings().map(|findings| &findings.base_commit);
     let parts = [
         Some(match &record.routing.resolved {
-            Some(target) => format!(
-                "reprobot ran every command shown; the quoted text is by a model ({})",
-                code(&target.to_string())
-            ),
+            Some(target) => {
+                format!("reprobot, with analysis by a model ({})", code(&target.to_string()))
+            }
             None => "reprobot, with no model".to_owned(),
         }),
+        base.filter(|id| !id.is_empty()).map(|id| format!("at {}", links.commit(id))),
         (seconds > 0).then(|| match seconds {
             ..60 => format!("{seconds} s"),
             _ => format!("{} min {} s", seconds / 60, seconds % 60),
         }),
-        accounting.total_tokens.map(|tokens| format!("{tokens} tokens")),
+        accounting.total_tokens.map(|tokens| format!("{}k tokens", tokens.div_ceil(1_000))),
         accounting.cost_usd.map(|usd| format!("\\${usd:.2}")),
         Some(match log {
             Some(url) => format!("[log and bundle]({url})"),

@@ -130,6 +130,8 @@ impl Report {
         let text = decode(bytes)?;
         if json::is_meant(&text) {
             Ok(json::entries(&text)?.into_iter().map(Self::from_json).collect())
+        } else if json::is_wrapped(&text) {
+            Err(ReportError::BrokenJson("line 1 is a comment or a code fence".into()))
         } else if text.len() > MAX_REPORT_BYTES {
             Err(ReportError::TooLarge(MAX_REPORT_BYTES))
         } else {
@@ -141,10 +143,11 @@ impl Report {
     /// body, since it may open a sentence or a block of code.
     fn from_text(text: &str) -> Self {
         let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
-        let (title, body) = match first.strip_prefix("# ") {
-            Some(heading) => (heading, rest.trim_start_matches('\n')),
-            None => (&first[..first.floor_char_boundary(120)], text),
-        };
+        let (title, body) =
+            match first.strip_prefix('#').filter(|text| text.starts_with(char::is_whitespace)) {
+                Some(heading) => (heading, rest.trim_start_matches('\n')),
+                None => (&first[..first.floor_char_boundary(120)], text),
+            };
         Self { title: title.trim().to_owned(), body: body.to_owned(), ..Self::default() }
     }
 

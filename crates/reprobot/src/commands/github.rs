@@ -66,12 +66,21 @@ impl Args {
 async fn plan(bot: &Bot, event: &Event, handover: &Handover, settings: &Settings) -> Result<()> {
     let session =
         || Ok(settings.router(None)?.session(SessionOptions::new(new_run_id(), Role::Classify))?);
+    let key = event.run_key(None);
+    if let Some(issue) = event.issue()
+        && handover.awaits_work(&key)
+        && bot.resume_start(issue).await?
+    {
+        actions::output("work", true)?;
+        return tell("Plan: as before, investigate.");
+    }
     let plan = bot.decide(event, session).await?;
     if let Some(why) = &plan.idle {
         return rest(handover, why);
     }
     let instruction = match plan.work() {
         Some((issue, work)) => Instruction::Investigate(Order {
+            event: key,
             issue: bot.report(issue, work).await?.to_json(),
             directive: work.directive.clone(),
         }),

@@ -2,9 +2,9 @@
 
 mod files;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::{fs, io};
 
 use anyhow::{Context, ensure};
 use reprobot_github::Repository;
@@ -46,7 +46,10 @@ impl Args {
             source: self.source.as_ref(),
         };
         for (name, text) in choices.files() {
-            println!("{:<9} {name}", self.write(&root.join(name), &text).context(name)?);
+            match self.write(&root.join(name), &text).context(name)? {
+                true => println!("wrote   {name}"),
+                false => println!("kept    {name} (--force overwrites it)"),
+            }
         }
         labels(&root).await;
 
@@ -76,20 +79,16 @@ impl Args {
         Ok(())
     }
 
-    /// Returns what became of the file.
-    fn write(&self, path: &Path, text: &str) -> anyhow::Result<&'static str> {
+    /// False if the file is there, and stays.
+    fn write(&self, path: &Path, text: &str) -> io::Result<bool> {
         if path.symlink_metadata().is_ok() {
-            if fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes()) {
-                return Ok("unchanged");
-            }
             if !self.force {
-                return Ok("kept");
+                return Ok(false);
             }
             fs::remove_file(path)?;
         }
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        fs::write(path, text)?;
-        Ok("wrote")
+        fs::write(path, text).map(|()| true)
     }
 
     fn steps(&self, choices: &Choices) -> Vec<String> {
@@ -127,14 +126,14 @@ async fn labels(root: &Path) {
         Err(_) => Ok(false),
     };
     match created {
-        Ok(true) => return println!("{:<9} the labels", "created"),
+        Ok(true) => return println!("created the labels"),
         Ok(false) => {}
         Err(error) => {
             eprintln!("warning: no labels were created: {}", Redacted::new(format!("{error:#}")))
         }
     }
-    if let Some([name, colour, description]) = render::labels().next() {
-        println!("\nCreate the trigger label. The first run creates the others.");
+    println!("\nCreate the labels. Only the first is needed to start; a run creates the others.");
+    for [name, colour, description] in render::labels() {
         println!("  gh label create {name} --color {colour} --description '{description}'");
     }
 }

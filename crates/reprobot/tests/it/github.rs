@@ -9,4 +9,6 @@ mod life_cycle;
 mod live;
 mod peers;
 mod scene;
+mod smart_http;
+mod tampering;
 mod work;

@@ -14,7 +14,7 @@ pub struct Command {
 impl Command {
     /// Whether `body` is worth a closer look, whatever the bot's name.
     pub fn may_be_in(body: &str) -> bool {
-        body.lines().any(|line| line.trim_start().starts_with(['@', '/']))
+        body.lines().any(|line| line.trim_start().starts_with('@'))
     }
 
     /// Finds `mention` at the start of a line, outside quotes and code.

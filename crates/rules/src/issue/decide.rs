@@ -57,7 +57,9 @@ impl Case<'_> {
             return rest("the bot's pull request for this issue is open; close it first");
         }
         let trigger = self.issue.has_label(TRIGGER).then_some(Effect::RemoveTrigger);
-        act(trigger.into_iter().chain(investigate(Work { directive, rejected: None })))
+        // The trigger goes last, so that a crash cannot lose the request.
+        let [label, run] = investigate(Work { directive, rejected: None });
+        act([label].into_iter().chain(trigger).chain([run]))
     }
 
     /// Acts on whatever is unanswered, since the event of an earlier comment may have been lost.

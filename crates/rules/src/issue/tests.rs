@@ -126,7 +126,7 @@ fn closed(mut thread: Thread) -> Thread {
 #[test]
 fn a_maintainer_starts_a_run_unless_one_is_live() {
     let unless_live = |story| move |state| if state == Some(Reproducing) { "" } else { story };
-    in_every_state(unless_live("untrigger Reproducing run"), |thread| {
+    in_every_state(unless_live("Reproducing untrigger run"), |thread| {
         with_trigger(thread).on(&labelled("mia"), false)
     });
     let dispatch = |by: &str| Event::Dispatched { issue: 7, by: by.into(), directive: None };

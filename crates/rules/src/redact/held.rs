@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::RwLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 
 use super::MASK;
@@ -33,7 +33,12 @@ pub fn hold_secret(secret: &str) {
     let mut held = HELD.write().unwrap();
     if !held.forms.contains(secret) {
         held.forms.extend(forms(secret));
-        held.searcher = Some(AhoCorasick::new(&held.forms).expect("far from the size limit"));
+        // The default searcher is the fastest, but takes long to build for an App's private key.
+        let has_key = held.forms.iter().any(|form| form.len() > 1_000);
+        let searcher = AhoCorasick::builder()
+            .kind(has_key.then_some(AhoCorasickKind::ContiguousNFA))
+            .build(&held.forms);
+        held.searcher = Some(searcher.expect("far from the size limit"));
     }
 }
 

@@ -66,7 +66,7 @@ impl Audience<'_> {
                 None => self.next_step(findings.outcome, findings.reason),
             });
         }
-        blocks.push(footer(run.record, self.log));
+        blocks.push(footer(run.record, &run.links, self.log));
         blocks.join("\n\n")
     }
 

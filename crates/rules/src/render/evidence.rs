@@ -1,7 +1,7 @@
 //! What the program ran and saw.
 
 use super::Page;
-use super::text::{block, code, codes, folded, line, listed, quote};
+use super::text::{block, code, codes, folded, line, listed, prose, quote};
 use crate::findings::{
     CheckStatus, Execution, FIX_PATCH, FixProof, Moment, Proof, REPRO_PATCH, Reason,
 };
@@ -25,7 +25,7 @@ impl Page<'_> {
             heading.to_owned(),
             block("sh", claim.command.as_deref().unwrap_or_default()),
             format!(
-                "At {} it **{failed}**, {sometimes}in {} of {} runs ({}):",
+                "At {} it **{failed}**, {sometimes}in {} of {} runs ({}).",
                 self.links.commit(&proof.commit),
                 proof.failures,
                 proof.runs,
@@ -36,7 +36,7 @@ impl Page<'_> {
         if let Some(fix) = &proof.fix {
             let passes = fix.passes;
             blocks.push(format!(
-                "With the fix it **passes**, in {passes} of {passes} runs ({}):",
+                "With the fix it **passes**, in {passes} of {passes} runs ({}).",
                 ending(&fix.after)
             ));
             blocks.extend(output(&fix.after, None));
@@ -115,7 +115,7 @@ impl Page<'_> {
             )
         });
         let remedy = self.findings.remedy.as_deref();
-        let remedy = remedy.map(|remedy| format!("**What to do:** {}", line(remedy)));
+        let remedy = remedy.map(|remedy| format!("**What to do:**\n\n{}", prose(remedy)));
         blocked.into_iter().chain(remedy).collect()
     }
 
@@ -177,6 +177,12 @@ impl Page<'_> {
         if proof.fix.is_some() {
             steps.push("The fix was applied to another fresh checkout, and tested there.".into());
         }
+        if let Some(commit) = &self.links.artifacts {
+            steps.push(format!(
+                "Scratch files and screenshots are kept in {}.",
+                self.links.commit(commit)
+            ));
+        }
         let steps = steps.iter().map(|step| format!("- {step}"));
         let notes = claim.filter(|claim| !claim.notes.trim().is_empty());
         let notes = notes.map(|claim| format!("\n{}", quote(&claim.notes)));
@@ -214,7 +220,7 @@ fn ending(execution: &Execution) -> String {
 fn output(execution: &Execution, symptom: Option<&str>) -> Vec<String> {
     let whole = execution.output.trim_end();
     if whole.is_empty() {
-        return vec![block("text", "(no output)")];
+        return Vec::new();
     }
     let lines: Vec<&str> = whole.lines().collect();
     let at = symptom.and_then(|symptom| lines.iter().position(|line| line.contains(symptom)));

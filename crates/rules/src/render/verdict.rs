@@ -1,6 +1,6 @@
 //! The one line that says how a run ended.
 
-use super::text::{block, line, one_line};
+use super::text::{block, folded, line, one_line};
 use crate::claims::{Judgment, Kind};
 use crate::findings::{Findings, Outcome, Reason};
 use crate::record::{RunRecord, RunResult};
@@ -18,7 +18,17 @@ pub(super) fn banner(record: &RunRecord) -> String {
 
 /// What stopped a run, in the error's own words.
 pub(super) fn failure(record: &RunRecord) -> Option<String> {
-    record.error.as_ref().map(|error| block("text", &error.message))
+    let message = &record.error.as_ref()?.message;
+    Some(match message.split_once('\n') {
+        Some((first, rest)) if rest.lines().count() > 8 => {
+            format!(
+                "{}\n\n{}",
+                block("text", first),
+                folded("The rest of the error", &block("text", rest))
+            )
+        }
+        _ => block("text", message),
+    })
 }
 
 /// Whether the findings hold the proof that their outcome needs.

@@ -20,6 +20,14 @@ pub fn is_meant(text: &str) -> bool {
     )
 }
 
+/// Whether `text` is an export under a comment or in a code fence, which would pass for one report.
+pub fn is_wrapped(text: &str) -> bool {
+    let (first, rest) = text.trim().split_once('\n').unwrap_or_default();
+    let is_issue = |entry: &Value| entry["title"].is_string() && entry["number"].is_u64();
+    (first.starts_with("```") || first.starts_with("//"))
+        && entries(rest.trim_end_matches('`')).is_ok_and(|entries| entries.iter().all(is_issue))
+}
+
 /// The entries of one value, a list, JSON Lines, or the pages of `gh api --paginate`.
 pub fn entries(text: &str) -> Result<Vec<Value>, ReportError> {
     let mut entries = Vec::new();

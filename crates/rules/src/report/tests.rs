@@ -87,7 +87,7 @@ fn text_without_a_heading_loses_nothing() {
 #[test]
 fn bad_input_is_refused_with_its_cause() {
     let refusal = |bytes: &[u8]| Report::parse(bytes).unwrap_err().to_string();
-    let cases: [(&[u8], &str); 10] = [
+    let cases: [(&[u8], &str); 11] = [
         (b" \r\n", "is empty"),
         (br#"{"title": "", "body": null}"#, "is empty"),
         (&vec![b'x'; MAX_REPORT_BYTES + 1], "limit of 10 MB"),
@@ -98,6 +98,7 @@ fn bad_input_is_refused_with_its_cause() {
         (br#"{"title": "t", "comments": [{"body": 3}]}"#, "`comments[0].body`"),
         (br#"[{"title": "a"}, {"title": "b"}]"#, "2 issues"),
         (b"[]", "no issues"),
+        (b"```json\n{\"title\": \"t\", \"number\": 7}\n```", "code fence"),
     ];
     for (bytes, cause) in cases {
         assert!(refusal(bytes).contains(cause), "{cause}: {}", refusal(bytes));

@@ -20,6 +20,8 @@ pub struct Handover {
 /// What `work` is to investigate, so that it needs no token.
 #[derive(Serialize, Deserialize)]
 pub struct Order {
+    /// Identifies the event that asked for it.
+    pub event: String,
     pub issue: Value,
     pub directive: Option<Redacted>,
 }
@@ -56,6 +58,12 @@ impl Handover {
     /// `publish` takes from the plan, and it can only make it do less.
     pub fn is_idle(&self) -> bool {
         matches!(self.plan(), Ok(Some(Instruction::None))) && !self.has_bundle()
+    }
+
+    /// Whether an earlier `plan` ordered work for this event that has not been done.
+    pub fn awaits_work(&self, event: &str) -> bool {
+        matches!(self.plan(), Ok(Some(Instruction::Investigate(order))) if order.event == event)
+            && !self.has_bundle()
     }
 
     pub fn bundle(&self) -> Result<Option<Bundle>, String> {

@@ -21,16 +21,22 @@ on:
 
 permissions: {}
 
-# One event of an issue at a time. GitHub keeps only the newest of those that wait, so other
-# labels, and comments on a closed issue, get a group of their own and displace nothing.
+# One event of an issue at a time. GitHub keeps only the newest of those that wait, so an event that
+# `plan` skips (the condition is the same) gets a group of its own, and displaces nothing.
 concurrency:
   group: >-
-    reprobot-${{
-      (github.event.action == 'labeled' && github.event.label.name != 'bot:repro'
-        || github.event.action == 'created' && github.event.issue.state != 'open')
-      && format('other-{0}', github.run_id)
-      || github.event.issue.number || inputs.issue || 'daily'
-    }}
+    reprobot-${{ (
+      !github.event.issue
+      || !github.event.issue.pull_request && (
+        github.event.action == 'closed'
+        || github.event.label.name == 'bot:repro'
+        || github.event.action == 'created'
+        && github.event.issue.state == 'open'
+        && contains(join(github.event.issue.labels.*.name), 'triage/')
+        && !startsWith(github.event.comment.body, '<!-- reprobot ')
+        && (github.event.comment.user.login == github.event.issue.user.login || contains(github.event.comment.body, '@'))
+      )
+    ) && (github.event.issue.number || inputs.issue || 'daily') || format('other-{0}', github.run_id) }}
   cancel-in-progress: false
 
 env:
@@ -42,12 +48,15 @@ jobs:
     name: Plan
     # This only saves starting a runner. `plan` decides for itself, and checks permissions.
     if: >-
-      !github.event.issue.pull_request && (
-        !github.event.issue
-        || github.event.action == 'closed'
+      !github.event.issue
+      || !github.event.issue.pull_request && (
+        github.event.action == 'closed'
         || github.event.label.name == 'bot:repro'
-        || github.event.action == 'created' && github.event.issue.state == 'open'
-          && contains(join(github.event.issue.labels.*.name), 'triage/')
+        || github.event.action == 'created'
+        && github.event.issue.state == 'open'
+        && contains(join(github.event.issue.labels.*.name), 'triage/')
+        && !startsWith(github.event.comment.body, '<!-- reprobot ')
+        && (github.event.comment.user.login == github.event.issue.user.login || contains(github.event.comment.body, '@'))
       )
     runs-on: ubuntu-latest
     timeout-minutes: 45

@@ -61,25 +61,28 @@ pub struct Fault {
 
 impl Fake {
     pub fn start() -> Self {
-        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-        listener.set_nonblocking(true).unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
         let now = Timestamp::from_second(Timestamp::now().as_second()).unwrap();
         let world = Arc::new(Mutex::new(World { now, ..World::default() }));
-        let app = Router::new().fallback(answer).with_state(world.clone());
-        std::thread::spawn(move || {
-            let runtime =
-                tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-            runtime.block_on(async {
-                axum::serve(tokio::net::TcpListener::from_std(listener)?, app).await
-            })
-        });
-        Self { url, world }
+        Self { url: serve(Router::new().fallback(answer).with_state(world.clone())), world }
     }
 
     pub fn world(&self) -> MutexGuard<'_, World> {
         self.world.lock().unwrap()
     }
+}
+
+/// Serves `app` on loopback until the tests end, and returns its address.
+pub fn serve(app: Router) -> String {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let (sender, address) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        runtime.block_on(async {
+            let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
+            sender.send(listener.local_addr()?).unwrap();
+            axum::serve(listener, app).await
+        })
+    });
+    format!("http://{}", address.recv().unwrap())
 }
 
 async fn answer(
