@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{MemfdFlags, memfd_create};
-use rustix::process::{Pid, PidfdFlags, Signal, WaitOptions, kill_process_group, pidfd_open, wait};
+use rustix::process::{Pid, PidfdFlags, Signal, WaitOptions, kill_process_group, pidfd_open, setpriority_pgrp, wait};
 
 use super::log::Log;
 use super::watchdog::Watchdog;
@@ -17,6 +17,8 @@ use crate::command::{Command, End, Output};
 use crate::protocol::Start;
 
 const TICK: Duration = Duration::from_millis(20);
+/// At the helper's own priority, a storm of forks would keep the watchdog from running at all.
+const NICENESS: i32 = 10;
 /// What a shell reports for a command that it cannot execute.
 const CANNOT_EXECUTE: i32 = 126;
 
@@ -163,5 +165,7 @@ fn spawn(
         .stderr(output)
         .process_group(0)
         .spawn()?;
-    Ok(Pid::from_child(&child))
+    let group = Pid::from_child(&child);
+    let _ = setpriority_pgrp(Some(group), NICENESS);
+    Ok(group)
 }

@@ -54,7 +54,7 @@ impl Watchdog {
             return None;
         }
         self.last_patrol = Instant::now();
-        if process_count() > self.limits.max_processes as usize {
+        if has_more_processes_than(self.limits.max_processes) {
             kill_all();
             return Some(End::TooManyProcesses);
         }
@@ -73,9 +73,10 @@ fn lower(resource: Resource, limit: u64) -> io::Result<()> {
     Ok(setrlimit(resource, Rlimit { current: limit, maximum: limit })?)
 }
 
-fn process_count() -> usize {
+fn has_more_processes_than(limit: u32) -> bool {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    entries.filter(|entry| entry.file_name().as_encoded_bytes()[0].is_ascii_digit()).count()
+    let mut processes = entries.filter(|entry| entry.file_name().as_encoded_bytes()[0].is_ascii_digit());
+    processes.nth(limit as usize).is_some()
 }
 
 fn free_bytes() -> u64 {
