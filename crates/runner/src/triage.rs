@@ -7,7 +7,7 @@ use reprobot_models::{RouteError, Session, SessionOptions};
 use reprobot_rules::record::{ErrorCode, Mode, Requested, RunError, RunRecord, RunResult, State};
 use reprobot_rules::report::Report;
 use reprobot_rules::stage::Role;
-use reprobot_store::{self as store, IdempotencyKey, KeyUse};
+use reprobot_store::{self as store, Filter, IdempotencyKey, KeyUse};
 use reprobot_triage::Prompt;
 
 use crate::{Runner, new_run_id, note_session};
@@ -43,6 +43,24 @@ impl Runner {
         let triage = self.prepare_triage(request)?;
         triage.accept(None).await?;
         Ok(triage.run().await?)
+    }
+
+    /// Fails this process's triages that began before `cutoff` and have not ended. One is left so
+    /// if its task panics, or if the store took it but the confirmation was lost.
+    pub async fn end_stranded_triages(&self, cutoff: Timestamp) -> store::Result<()> {
+        let (state, mode) = (Some(State::Running), Some(Mode::RecordedTriage));
+        let live =
+            self.store.summaries(&Filter { state, mode, ..Filter::default() }, usize::MAX).await?;
+        for run in live.runs.iter().filter(|run| run.created_at < cutoff) {
+            let Some(mut record) = self.store.get(&run.run_id).await? else { continue };
+            record
+                .fail(RunError::new(ErrorCode::Internal, "the run was stranded"), Timestamp::now());
+            match self.store.save(&record).await {
+                Ok(()) | Err(store::Error::NotOurs) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
     }
 
     pub fn prepare_triage(&self, request: TriageRequest) -> Result<Triage, RouteError> {

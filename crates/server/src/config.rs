@@ -24,7 +24,8 @@ impl Default for Config {
             repositories: Vec::new(),
             investigations: const { NonZeroU16::new(2).unwrap() },
             workers: None,
-            runs_in_flight: const { NonZeroU16::new(512).unwrap() },
+            // Each holds two sockets, and a process may usually open 1,024 files.
+            runs_in_flight: const { NonZeroU16::new(400).unwrap() },
         }
     }
 }

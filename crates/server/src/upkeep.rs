@@ -3,12 +3,17 @@
 use std::fmt::Display;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use reprobot_runner::Runner;
 
 pub async fn run(runner: &Runner) {
     let hour = Duration::from_hours(1);
     tokio::join!(
         every(Duration::from_secs(2), "look for dead workers", || runner.store.reap()),
+        every(Duration::from_mins(1), "end stranded runs", || {
+            // Well past the longest timeout that a request may ask for.
+            runner.end_stranded_triages(Timestamp::now() - Duration::from_mins(5))
+        }),
         every(hour, "apply retention", || runner.forget_old_runs()),
         every(hour, "forget old deliveries", || runner.store.forget_jobs()),
     );

@@ -131,6 +131,16 @@ impl Store {
         Ok(sqlx::query_scalar(sql).bind(queue.name()).fetch_all(&self.database.reads).await?)
     }
 
+    /// Cancels the runs that are waiting or running in `lane`.
+    pub async fn cancel_lane(&self, lane: &str) -> Result<()> {
+        let sql = "SELECT run_id FROM jobs WHERE lane = $1 AND payload IS NOT NULL AND run_id IS NOT NULL";
+        let query = sqlx::query_scalar::<_, String>(sql).bind(lane);
+        for run_id in query.fetch_all(&self.database.reads).await? {
+            self.cancel(&run_id).await?;
+        }
+        Ok(())
+    }
+
     async fn insert(&self, transaction: &mut Transaction, job: &NewJob) -> Result<bool> {
         let sql = "INSERT INTO jobs VALUES ($1, $2, $3, $4, 0, 0, NULL, $5, $6) \
                    ON CONFLICT DO NOTHING";

@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
+use tokio::time::timeout;
 
 use crate::database::Database;
 use crate::events::{self, NewEvent};
@@ -13,6 +15,8 @@ use crate::spend::{self, Call};
 use crate::{Result, board};
 
 const LARGEST_GROUP: usize = 512;
+/// A database that has gone silent must not hold up every later write.
+const PATIENCE: Duration = Duration::from_secs(30);
 
 pub enum Write {
     Run { row: Box<Row>, key: Option<IdempotencyKey> },
@@ -62,7 +66,8 @@ async fn write_groups(
     let mut group = Vec::new();
     while receiver.recv_many(&mut group, LARGEST_GROUP).await > 0 {
         let (writes, replies): (Vec<_>, Vec<_>) = group.drain(..).unzip();
-        let answers = commit(&database, owner, &writes).await;
+        let answers = timeout(PATIENCE, commit(&database, owner, &writes)).await;
+        let answers = answers.unwrap_or_else(|elapsed| Err(std::io::Error::from(elapsed).into()));
         if let Err(error) = &answers {
             tracing::warn!("{} writes failed: {error}", writes.len());
         }

@@ -11,6 +11,9 @@ use reprobot_server::{GitHub, Server, Token};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 use crate::settings::Settings;
 
@@ -23,7 +26,13 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self, settings: &Settings) -> anyhow::Result<ExitCode> {
-        tracing_subscriber::fmt().with_target(false).with_writer(|| Log).init();
+        let levels = Targets::new().with_default(Level::WARN).with_target("reprobot", Level::INFO);
+        tracing_subscriber::fmt()
+            .with_target(false)
+            .with_writer(|| Log)
+            .finish()
+            .with(levels)
+            .init();
         let token_file = settings.data_dir()?.join("api-token");
         let (token, token_source) = match variable("REPROBOT_API_TOKEN") {
             Some(secret) => (Token::new(&secret)?, "REPROBOT_API_TOKEN".into()),

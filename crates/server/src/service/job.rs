@@ -30,13 +30,16 @@ impl Order {
         serde_json::to_string(self).expect("an order is plain data")
     }
 
+    pub fn lane(&self) -> String {
+        format!("{}#{}", self.repository, self.event.issue().unwrap_or(0))
+    }
+
     pub fn job(&self, id: &str) -> NewJob {
         let queue = match self.step {
             Step::Investigate { .. } => Queue::Runs,
             _ => Queue::Events,
         };
-        let lane = format!("{}#{}", self.repository, self.event.issue().unwrap_or(0));
-        NewJob { id: id.into(), queue, lane, payload: self.payload(), run: None }
+        NewJob { id: id.into(), queue, lane: self.lane(), payload: self.payload(), run: None }
     }
 }
 

@@ -58,6 +58,9 @@ impl Service {
     }
 
     async fn apply(&self, bot: &Bot, order: &Order, plan: &Plan) -> Next {
+        if let Event::Closed { .. } = order.event {
+            self.runner.store.cancel_lane(&order.lane()).await?;
+        }
         bot.apply(plan).await?;
         let Some((issue, work)) = plan.work() else {
             return self.follow_on_board(bot, order).await;
@@ -81,6 +84,7 @@ impl Service {
             self.fail(run_id, RunError::new(ErrorCode::Cancelled, "the run was cancelled")).await?;
             return Ok(Some(publishing(order, run_id)));
         }
+        tracing::info!("{}: investigating, in run {run_id}", order.lane());
         let (repo, rev) = self.fresh_clone(bot, &order.repository).await?;
         let investigation = Investigation {
             rev,
@@ -111,7 +115,9 @@ impl Service {
             Event::Closed { .. } => None,
             _ => bot.state(issue).await?,
         };
-        let state = state.map_or("gone", |state| state.label().trim_start_matches("triage/"));
+        let state =
+            state.map_or("out of triage", |state| state.label().trim_start_matches("triage/"));
+        tracing::info!("{}: {state}", order.lane());
         self.runner.store.move_issue(&order.repository, issue, state).await?;
         Ok(None)
     }

@@ -4,6 +4,11 @@ use std::process::Command;
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use jiff::Timestamp;
+use reprobot_models::Router;
+use reprobot_rules::record::State;
+use reprobot_runner::{Runner, TriageRequest};
+use reprobot_store::{Location, Store};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -148,4 +153,28 @@ async fn a_full_disk_is_a_503_and_no_answered_run_is_lost() {
         assert_eq!(restarted.stored(&answer.json).await, answer.json);
     }
     assert!(restarted.runs("state=running").await.is_empty());
+}
+
+#[tokio::test]
+async fn a_process_ends_its_own_stranded_triages_and_no_others() {
+    let machine = Machine::new();
+    let open = async || Runner {
+        router: Router::new(Default::default(), |_| None, None).unwrap(),
+        store: Store::open(&Location::Folder(machine.path("data"))).await.unwrap(),
+        retention: Default::default(),
+        workshop: None,
+    };
+    let strand = async |runner: &Runner| {
+        let request = TriageRequest { dry_run: true, ..TriageRequest::new(Default::default()) };
+        let triage = runner.prepare_triage(request).unwrap();
+        triage.accept(None).await.unwrap();
+        triage.record().run_id.clone()
+    };
+    let (runner, other) = (open().await, open().await);
+    let (old, others, cutoff) = (strand(&runner).await, strand(&other).await, Timestamp::now());
+    let recent = strand(&runner).await;
+    runner.end_stranded_triages(cutoff).await.unwrap();
+    for (id, state) in [(old, State::Failed), (others, State::Running), (recent, State::Running)] {
+        assert_eq!(runner.store.get(&id).await.unwrap().unwrap().state, state);
+    }
 }

@@ -97,3 +97,16 @@ async fn a_project_file_that_does_not_parse_is_reported_on_the_issue() {
     assert!(site.comments(1)[0].contains("setpu"), "{:?}", site.comments(1));
     assert_eq!(settled(&server).await[0]["state"], "failed");
 }
+
+#[tokio::test]
+async fn closing_an_issue_stops_its_run() {
+    let site = Deployment::new(&Fake::start().url, "");
+    site.model.on("classify", [silence()]);
+    let server = site.server().await;
+    deliver(&server, "1", &site.host.trigger(site.open_issue(), "mia")).await;
+    site.is_called("classify", 1).await;
+    deliver(&server, "2", &site.host.close(1)).await;
+    assert_eq!(settled(&server).await[0]["error"]["code"], "cancelled");
+    assert!(site.host.labels(1).is_empty() && site.comments(1).is_empty());
+    assert!(!server.get("/").await.text.contains("The total is wrong"));
+}
