@@ -92,7 +92,7 @@ impl<B: Toolbox> Conversation<B> {
     pub(crate) async fn next_reply(
         &mut self,
         stage: Stage,
-        schema: Option<&Value>,
+        mut schema: Option<&Value>,
     ) -> Result<Reply, RunError> {
         self.deliver();
         if self.session.is_full(stage, &self.transcript) && self.transcript.is_worth_pruning() {
@@ -102,6 +102,9 @@ impl<B: Toolbox> Conversation<B> {
             match self.session.call(stage, &mut self.transcript, schema).await {
                 Err(error)
                     if error.code == ErrorCode::ContextOverflow && self.transcript.prune() => {}
+                // Not every server takes a response schema, and the request in words may be enough.
+                Err(error) if error.code == ErrorCode::ProviderError && schema.take().is_some() => {
+                }
                 result => return result,
             }
         }

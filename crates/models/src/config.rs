@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use reprobot_rules::record::Policy;
 use reprobot_rules::stage::Role;
-use serde::Deserialize;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 use url::Url;
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -118,16 +119,15 @@ impl Limits {
 }
 
 /// A price, a limit or a rank.
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(try_from = "f64")]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Amount(f64);
 
-impl TryFrom<f64> for Amount {
-    type Error = &'static str;
-
-    fn try_from(number: f64) -> Result<Self, Self::Error> {
-        let in_range = (0.0..=1e9).contains(&number);
-        in_range.then_some(Self(number)).ok_or("expected a number from 0 to 1000000000")
+impl<'de> Deserialize<'de> for Amount {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let number = f64::deserialize(deserializer).ok().filter(|it| (0.0..=1e9).contains(it));
+        number.map(Self).ok_or_else(|| {
+            D::Error::custom("expected a number from 0 to 1000000000, without quotes")
+        })
     }
 }
 

@@ -87,6 +87,14 @@ fn prose_gets_a_nudge_and_then_a_repair_turn() {
 }
 
 #[test]
+fn a_server_that_refuses_the_schema_is_asked_in_words_alone() {
+    let prose = Reply::text("It looks like a bug.");
+    let model = model([prose.clone(), prose, refuses(400, json!({})), submits()]);
+    triage(&Machine::with_model(&model, ""), &[]).exits(0);
+    assert_eq!(model.requests()[3].body.get("response_format"), None);
+}
+
+#[test]
 fn a_model_that_never_answers_in_shape_fails_after_three_calls() {
     let mut garbled = submits();
     garbled.body["choices"][0]["message"]["tool_calls"][0]["function"]["arguments"] =

@@ -12,7 +12,7 @@ fn a_bad_config_gets_one_message_before_any_call() {
         ("api_key_env = 'MOCK_KEY'", "mock/big needs the environment variable MOCK_KEY"),
         ("\n[limit]", "line 5: unknown field `limit`"),
         ("[limits]\nrun_usd = -1", "line 5: expected a number from 0"),
-        ("[limits]\nrun_minutes = nan", "line 5: expected a number from 0"),
+        ("[limits]\nrun_minutes = '5'", "line 5: expected a number from 0"),
         ("[limits]\nday_usd = 1", "limits.day_usd is set, but mock/big has no price"),
         ("[routing]\npolicy = 'best'", "line 5: unknown variant `best`"),
         ("[routing]\nfix = ['mok/big']", "unknown model `mok/big`"),
