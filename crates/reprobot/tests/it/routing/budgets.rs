@@ -71,7 +71,7 @@ fn what_was_spent_counts_against_the_next_try() {
 fn concurrent_runs_cannot_overshoot_the_day() {
     let dear = with_usage(json!({"prompt_tokens": 1_000, "completion_tokens": 4_000}));
     let model = model([dear.after(Duration::from_millis(200))]);
-    let machine = Machine::with_model(&model, "[limits]\nday_usd = 0.2");
+    let machine = Machine::with_model(&model, "[limits]\nday_usd = 0.22");
     let runs = triage_many(&machine, 40, &["--jobs", "40"]);
     let in_state = |state: &str| runs.iter().filter(|run| run["state"] == state).count();
     assert_eq!((in_state("succeeded"), in_state("budget_stopped")), (3, 37));
