@@ -12,6 +12,7 @@ trap clean_up EXIT
 
 # shellcheck source=scripts/packages.sh
 source scripts/packages.sh
+command -v npm >/dev/null || apt_install nodejs npm
 
 for need in scripts/needs/*.sh; do
   # shellcheck source=/dev/null
