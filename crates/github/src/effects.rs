@@ -2,13 +2,13 @@
 
 use anyhow::{Context, Result};
 use reprobot_rules::issue::{
-    Effect, Issue, Marker, Notice, Offer, Post, State, TRIGGER, artifacts_branch, fix_branch,
+    Effect, Issue, Marker, Notice, Offer, Post, State, TRIGGER, fix_branch,
 };
 use reprobot_rules::layout::relative_path;
 use reprobot_rules::render::{Audience, PullRequest, proof_in};
 
+use crate::api::login;
 use crate::bot::{Bot, Plan, mention};
-use crate::mirror::Mirror;
 
 impl Bot {
     /// Makes the plan's writes. Once the work that it calls for has begun, do not apply it again.
@@ -68,7 +68,7 @@ impl Bot {
     pub(crate) async fn post(&self, issue: &Issue, marker: &Marker, text: &str) -> Result<()> {
         let after = issue.posts.last().map_or(0, |post| post.id);
         let posted = self.http.comment(issue.number, &marker.on(text), after).await?;
-        let (author, expected) = (crate::api::login(posted.user), self.login().await?);
+        let (author, expected) = (login(posted.user), self.login().await?);
         if !author.eq_ignore_ascii_case(expected) {
             tracing::warn!(
                 "the bot comments as {author}, not {expected}, and will not know its own comments; \
@@ -85,25 +85,6 @@ impl Bot {
             mention,
             log: self.log.as_deref(),
         }
-    }
-
-    /// Deletes `branch`, unless that would close a pull request or lose someone's work.
-    pub(crate) async fn delete_if_unused(
-        &self,
-        mirror: &Mirror,
-        branch: &str,
-        tip: &str,
-    ) -> Result<()> {
-        if self.is_in_use(mirror, branch, tip).await? {
-            Ok(())
-        } else {
-            mirror.push(branch, Some(tip), None).await
-        }
-    }
-
-    pub(crate) async fn is_in_use(&self, mirror: &Mirror, branch: &str, tip: &str) -> Result<bool> {
-        Ok(mirror.holds_a_persons_commit(tip).await?
-            || self.http.open_pull_request(branch).await?.is_some())
     }
 
     /// `None` if the issue has left `state`, since a plan may be applied late.
@@ -134,15 +115,16 @@ impl Bot {
             return Ok(());
         };
 
+        let words: Vec<&str> = posts.iter().map(|post| post.body.trim()).collect();
         let branch = fix_branch(issue.number);
         let tip = self.mirror().await?.branches().await?.remove(&branch);
         let notice = match (tip, self.http.open_pull_request(&branch).await?) {
             (None, _) => Notice::BranchGone,
             (Some(tip), _) if tip != offer.commit => Notice::BranchMoved,
             (_, Some(pull_request)) => Notice::Opened { pull_request },
-            (_, None) => {
-                Notice::Opened { pull_request: self.open(issue, offer, ask, &posts).await? }
-            }
+            (_, None) => Notice::Opened {
+                pull_request: self.open(issue, offer, ask, last, &words.join("\n\n")).await?,
+            },
         };
         self.answer(issue, last.id, State::AwaitingReporter, notice).await
     }
@@ -152,21 +134,19 @@ impl Bot {
         issue: &Issue,
         offer: &Offer,
         ask: &Post,
-        confirmations: &[&Post],
+        last: &Post,
+        words: &str,
     ) -> Result<u64> {
-        let last = confirmations.last().context("no confirmation")?;
-        let words: Vec<&str> = confirmations.iter().map(|post| post.body.trim()).collect();
-        let Some(Marker::Report { run, .. }) = &ask.marker else { anyhow::bail!("no offer") };
         let pull_request = PullRequest {
             issue: issue.number,
             commit: &offer.commit,
             confirmed_by: &last.author,
-            confirmation: &words.join("\n\n"),
+            confirmation: words,
             confirmation_url: &format!(
                 "{}/issues/{}#issuecomment-{}",
                 self.url, issue.number, last.id
             ),
-            proof: proof_in(&ask.body, run).unwrap_or_default(),
+            proof: proof_in(&ask.body).unwrap_or_default(),
         };
         let settings = self.project().await?.github;
         let body = match &settings.pr_template {
@@ -187,18 +167,5 @@ impl Bot {
         let path = relative_path(path, "").context("it lies outside the repository")?;
         let template = self.config_file(&path).await?.context("there is no such file")?;
         Ok(pull_request.body_from(&template)?)
-    }
-
-    async fn delete_branches(&self, issue: u64) -> Result<()> {
-        let mirror = self.mirror().await?;
-        let mut branches = mirror.branches().await?;
-        branches.retain(|name, _| *name == fix_branch(issue) || *name == artifacts_branch(issue));
-        if !branches.is_empty() {
-            mirror.fetch_history(&self.http.default_branch().await?).await?;
-        }
-        for (branch, tip) in &branches {
-            self.delete_if_unused(&mirror, branch, tip).await?;
-        }
-        Ok(())
     }
 }

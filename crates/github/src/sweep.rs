@@ -1,11 +1,12 @@
-//! The daily look for what events have left behind.
+//! Clears what runs have left behind: when their issue closes, and daily.
 
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
-use reprobot_rules::issue::{ARTIFACTS_PREFIX, Event, State};
+use reprobot_rules::issue::{ARTIFACTS_PREFIX, Event, State, artifacts_branch, fix_branch};
 
 use crate::api::IssueData;
 use crate::bot::Bot;
+use crate::mirror::Mirror;
 
 const KEEP_ARTIFACTS: SignedDuration = SignedDuration::from_hours(90 * 24);
 /// Actions ends a job after six hours.
@@ -21,7 +22,8 @@ impl Bot {
                 results.push(self.end_if_stuck(issue).await);
             }
         }
-        results.push(self.delete_old_artifacts().await);
+        results
+            .push(self.delete_unused(is_artifacts_branch, Timestamp::now() - KEEP_ARTIFACTS).await);
         results.into_iter().collect()
     }
 
@@ -48,20 +50,39 @@ impl Bot {
         }
     }
 
-    async fn delete_old_artifacts(&self) -> Result<()> {
+    pub(crate) async fn delete_branches(&self, issue: u64) -> Result<()> {
+        let names = [fix_branch(issue), artifacts_branch(issue)];
+        self.delete_unused(|name| names.iter().any(|own| own == name), Timestamp::MAX).await
+    }
+
+    /// Whether replacing or deleting `branch` would lose someone's work, or close a pull request.
+    pub(crate) async fn is_in_use(&self, mirror: &Mirror, branch: &str, tip: &str) -> Result<bool> {
+        Ok(mirror.holds_a_persons_commit(tip).await?
+            || self.http.open_pull_request(branch).await?.is_some())
+    }
+
+    async fn delete_unused(
+        &self,
+        is_meant: impl Fn(&str) -> bool,
+        before: Timestamp,
+    ) -> Result<()> {
         let mirror = self.mirror().await?;
         let mut branches = mirror.branches().await?;
-        branches.retain(|name, _| {
-            name.strip_prefix(ARTIFACTS_PREFIX).is_some_and(|issue| issue.parse::<u64>().is_ok())
-        });
+        branches.retain(|name, _| is_meant(name));
         if !branches.is_empty() {
             mirror.fetch_history(&self.http.default_branch().await?).await?;
         }
         for (branch, tip) in &branches {
-            if mirror.committed_at(tip).await? < Timestamp::now() - KEEP_ARTIFACTS {
-                self.delete_if_unused(&mirror, branch, tip).await?;
+            if mirror.committed_at(tip).await? < before
+                && !self.is_in_use(&mirror, branch, tip).await?
+            {
+                mirror.push(branch, Some(tip), None).await?;
             }
         }
         Ok(())
     }
+}
+
+fn is_artifacts_branch(name: &str) -> bool {
+    name.strip_prefix(ARTIFACTS_PREFIX).is_some_and(|issue| issue.parse::<u64>().is_ok())
 }

@@ -16,6 +16,7 @@ use url::Url;
 
 use self::files::Choices;
 use crate::settings::Settings;
+use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,19 +46,18 @@ impl Args {
             model: self.model.as_deref(),
             source: self.source.as_ref(),
         };
+        let mut lines = Vec::new();
         for (name, text) in choices.files() {
-            match self.write(&root.join(name), &text).context(name)? {
-                true => println!("wrote   {name}"),
-                false => println!("kept    {name} (--force overwrites it)"),
-            }
+            lines.push(match self.write(&root.join(name), &text).context(name)? {
+                true => format!("wrote   {name}"),
+                false => format!("kept    {name} (--force overwrites it)"),
+            });
         }
-        labels(&root).await;
-
-        println!("\nLeft to do:");
+        lines.extend(labels(&root).await);
+        lines.push("\nLeft to do:".into());
         let steps = detected.advice.iter().cloned().chain(self.steps(&choices));
-        for (number, step) in (1..).zip(steps) {
-            println!("{number}. {step}");
-        }
+        lines.extend((1..).zip(steps).map(|(number, step)| format!("{number}. {step}")));
+        terminal::print(&(lines.join("\n") + "\n"))?;
         Ok(ExitCode::SUCCESS)
     }
 
@@ -118,22 +118,23 @@ fn top_of(dir: &Path) -> anyhow::Result<PathBuf> {
     })
 }
 
-/// Creates the labels if a token allows it. The first run makes any that are missing, but it takes
-/// the trigger label to start one.
-async fn labels(root: &Path) {
+/// Creates the labels if a token allows it, and returns what to tell the user.
+async fn labels(root: &Path) -> Vec<String> {
     let created = match Repository::of(root).await {
         Ok(repository) => repository.create_labels().await,
         Err(_) => Ok(false),
     };
     match created {
-        Ok(true) => return println!("created the labels"),
+        Ok(true) => return vec!["created the labels".into()],
         Ok(false) => {}
         Err(error) => {
             eprintln!("warning: no labels were created: {}", Redacted::new(format!("{error:#}")))
         }
     }
-    println!("\nCreate the labels. Only the first is needed to start; a run creates the others.");
-    for [name, colour, description] in render::labels() {
-        println!("  gh label create {name} --color {colour} --description '{description}'");
-    }
+    let commands = render::labels().map(|[name, colour, description]| {
+        format!("  gh label create {name} --color {colour} --description {description:?}")
+    });
+    let advice =
+        "\nCreate the labels. Only the first is needed to start; a run creates the others.";
+    [advice.into()].into_iter().chain(commands).collect()
 }

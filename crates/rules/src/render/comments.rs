@@ -3,7 +3,7 @@
 use super::text::{block, code, line};
 use super::{Links, Page, footer, verdict};
 use crate::findings::{Attachments, Outcome, Reason};
-use crate::issue::{MAX_RETRIES, Notice, State, TRIGGER, fix_branch};
+use crate::issue::{MAX_RETRIES, Marker, Notice, State, TRIGGER, fix_branch};
 use crate::record::RunRecord;
 use crate::redact::Redacted;
 
@@ -229,8 +229,9 @@ fn run_again() -> String {
 }
 
 /// The part of a run's comment that its pull request repeats.
-pub fn proof_in<'a>(comment: &'a str, key: &str) -> Option<&'a str> {
-    let [open, close] = proof_marks(key);
+pub fn proof_in(comment: &str) -> Option<&str> {
+    let Marker::Report { run, .. } = Marker::of(comment)? else { return None };
+    let [open, close] = proof_marks(&run);
     Some(comment.split_once(&open)?.1.split_once(&close)?.0.trim())
 }
 

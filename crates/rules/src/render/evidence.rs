@@ -5,8 +5,9 @@ use super::text::{block, code, codes, folded, line, listed, prose, quote};
 use crate::findings::{
     CheckStatus, Execution, FIX_PATCH, FixProof, Moment, Proof, REPRO_PATCH, Reason,
 };
+use crate::layout::is_scratch;
 
-/// Longer output is folded, and only this many lines of it stand in the open.
+/// Output of over twice as many lines is folded, and only these stand in the open.
 const OPEN_LINES: usize = 12;
 const OPEN_LINE_BYTES: usize = 300;
 
@@ -137,9 +138,16 @@ impl Page<'_> {
             let patch = String::from_utf8_lossy(self.attachments.get(name)?);
             (!patch.trim().is_empty()).then(|| folded(summary, &block("diff", &patch)))
         };
-        let proof = self.findings.proof.as_ref();
-        let reproduction = proof.and_then(|_| patch("The reproduction, as a patch", REPRO_PATCH));
         let fix = self.fix_proof().and_then(|_| patch("The fix, as a patch", FIX_PATCH));
+        // A fix holds its own tests, but no scratch file.
+        let has_scratch = self
+            .findings
+            .reproduction
+            .iter()
+            .flat_map(|claim| &claim.files)
+            .any(|path| is_scratch(path));
+        let is_shown = self.findings.proof.is_some() && (fix.is_none() || has_scratch);
+        let reproduction = patch("The reproduction, as a patch", REPRO_PATCH).filter(|_| is_shown);
         reproduction.into_iter().chain(fix).collect()
     }
 
@@ -223,9 +231,10 @@ fn output(execution: &Execution, symptom: Option<&str>) -> Vec<String> {
         return Vec::new();
     }
     let lines: Vec<&str> = whole.lines().collect();
+    let shown = if lines.len() <= 2 * OPEN_LINES { lines.len() } else { OPEN_LINES };
     let at = symptom.and_then(|symptom| lines.iter().position(|line| line.contains(symptom)));
-    let end = at.map_or(lines.len(), |at| (at + OPEN_LINES / 3).max(OPEN_LINES).min(lines.len()));
-    let open = lines[end.saturating_sub(OPEN_LINES)..end].iter();
+    let end = at.map_or(lines.len(), |at| (at + OPEN_LINES / 3).clamp(shown, lines.len()));
+    let open = lines[end - shown..end].iter();
     let open = open.map(|line| &line[..line.floor_char_boundary(OPEN_LINE_BYTES)]);
     let open = open.collect::<Vec<_>>().join("\n");
     let rest = (open != whole).then(|| folded("More of the output", &block("text", whole)));

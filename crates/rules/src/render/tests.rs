@@ -10,6 +10,7 @@ const BASE: &str = "1111111111111111111111111111111111111111";
 /// A proven fix with all that a report can hold, its free text being `words` where given.
 fn fixed(words: Option<&str>) -> Value {
     let say = |usual| words.unwrap_or(usual);
+    let output = format!("{}E  assert 2 == 3\n{}1 failed", ".\n".repeat(12), "-\n".repeat(12));
     let ran = |code: i32, output| json!({"exitCode": code, "timedOut": false, "durationMs": 40, "output": say(output)});
     let check = |name, status| json!({"name": say(name), "status": status});
     json!({
@@ -21,7 +22,7 @@ fn fixed(words: Option<&str>) -> Value {
         },
         "proof": {
             "commit": BASE, "runs": 10, "failures": 4,
-            "before": ran(1, "1\n2\n3\n4\n5\n6\n7\n8\n9\nE  assert 2 == 3\n11\n12\n13\n14\n1 failed"),
+            "before": ran(1, &output),
             "withoutSource": ran(2, "no module"),
             "fix": {
                 "passes": 10, "after": ran(0, "1 passed"),

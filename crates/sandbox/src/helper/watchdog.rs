@@ -75,7 +75,8 @@ fn lower(resource: Resource, limit: u64) -> io::Result<()> {
 
 fn has_more_processes_than(limit: u32) -> bool {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    let mut processes = entries.filter(|entry| entry.file_name().as_encoded_bytes()[0].is_ascii_digit());
+    let mut processes =
+        entries.filter(|entry| entry.file_name().as_encoded_bytes()[0].is_ascii_digit());
     processes.nth(limit as usize).is_some()
 }
 

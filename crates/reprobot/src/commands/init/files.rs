@@ -27,18 +27,20 @@ impl Choices<'_> {
     /// The secrets that the model needs. Until one is chosen, those of every built-in provider.
     pub fn secrets(&self) -> Vec<String> {
         let config = Config::default();
-        let names =
+        let variables =
             config.key_variables().chain(["CLOUDFLARE_ACCOUNT_ID", "CLOUDFLARE_GATEWAY_ID"]);
         let is_needed = |name: &&str| {
             let provider = name.split('_').next().unwrap_or(name).to_lowercase();
-            self.model.is_none_or(|model| model.starts_with(&provider))
+            self.model.is_none_or(|model| names(model).any(|name| name.starts_with(&provider)))
         };
-        names.filter(is_needed).map(String::from).collect()
+        variables.filter(is_needed).map(String::from).collect()
     }
 
     fn operator(&self) -> String {
         let list = match self.model {
-            Some(model) => format!("investigate = {}", toml::Value::from(vec![model])),
+            Some(model) => {
+                format!("investigate = {}", toml::Value::from(Vec::from_iter(names(model))))
+            }
             None => "# investigate = [\"provider/model\"]".to_owned(),
         };
         OPERATOR.replace("__INVESTIGATE__", &list)
@@ -54,4 +56,9 @@ impl Choices<'_> {
             keys.map(|name| format!("          {name}: ${{{{ secrets.{name} }}}}\n")).collect();
         WORKFLOW.replace("          __MODEL_KEYS__\n", &keys).replace("__SOURCE__", &source)
     }
+}
+
+/// `--model` may list fallbacks.
+fn names(models: &str) -> impl Iterator<Item = &str> {
+    models.split(',').map(str::trim)
 }

@@ -20,7 +20,15 @@ fn one_command_leaves_one_secret_and_one_label_to_add() {
     let machine = machine_with_project();
     let source = "https://example.test/reprobot.git#v1";
     machine
-        .run(&["init", "--repo", "app/src", "--model", "anthropic/big", "--source", source])
+        .run(&[
+            "init",
+            "--repo",
+            "app/src",
+            "--model",
+            "anthropic/big,gemini/small",
+            "--source",
+            source,
+        ])
         .exits(0)
         .says("gh secret set ANTHROPIC_API_KEY")
         .says("gh label create bot:repro");
@@ -28,7 +36,9 @@ fn one_command_leaves_one_secret_and_one_label_to_add() {
     let project = Project::parse(&machine.read("app/.reprobot/project.toml")).unwrap();
     assert!(project.checks["test"].run.contains("test"));
     assert!(
-        machine.read("app/.reprobot/operator.toml").contains("\ninvestigate = [\"anthropic/big\"]")
+        machine
+            .read("app/.reprobot/operator.toml")
+            .contains("\ninvestigate = [\"anthropic/big\", \"gemini/small\"]")
     );
     machine.run(&["runs", "list", "--config", "app/.reprobot/operator.toml"]).exits(0);
 

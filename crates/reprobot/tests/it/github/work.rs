@@ -20,8 +20,7 @@ fn a_label_leads_to_a_proven_fix_and_a_confirmation_to_its_pull_request() {
     };
     let classification = json!({"kind": "bug", "area": "api", "requiresBrowser": false, "summary": "A price is lost."});
     let found = &scene.fixed(FIXED_CART).record["result"];
-    let mut reproduction = found["reproduction"].clone();
-    reproduction["files"] = json!([".bot-artifacts/repro.py"]);
+
     scene
         .model
         .on("classify", [Reply::tool("submit_classification", classification)])
@@ -30,7 +29,7 @@ fn a_label_leads_to_a_proven_fix_and_a_confirmation_to_its_pull_request() {
             [
                 Reply::bash("echo ::error::owned\n::error::owned"),
                 write(".bot-artifacts/repro.py", SCRIPT),
-                Reply::tool("submit_reproduction", reproduction),
+                Reply::tool("submit_reproduction", found["reproduction"].clone()),
             ],
         )
         .on("diagnose", [Reply::tool("submit_diagnosis", found["diagnosis"].clone())])

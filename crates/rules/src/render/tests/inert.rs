@@ -109,5 +109,5 @@ fn ordinary_prose_stays_readable() {
 fn the_longest_texts_still_fit_a_comment() {
     let comment = comment(&"<".repeat(30_000));
     assert!(comment.len() < 65_536, "{}", comment.len());
-    assert!(proof_in(&comment, "key").unwrap().contains("### Reproduction"));
+    assert!(comment.contains("### Reproduction") && comment.contains("too long for a comment"));
 }
