@@ -13,7 +13,7 @@ mod transcript;
 use comrak::nodes::NodeValue;
 
 pub use self::frames::frames;
-use self::languages::Language;
+use self::languages::{Language, PYTHON_PROMPTS};
 use crate::report::Report;
 
 /// Each candidate costs a proof.
@@ -35,7 +35,12 @@ pub fn candidates(report: &Report) -> Vec<Snippet> {
     let text = texts.map(String::as_str).collect::<Vec<_>>().join("\n\n");
 
     let Some(symptom) = errors::quoted(&report.title, &text) else { return Vec::new() };
-    let snippets = code_blocks(&text).into_iter().filter_map(|(label, block)| {
+    let mut blocks = code_blocks(&text);
+    if blocks.is_empty() && PYTHON_PROMPTS.appear_in(&text) {
+        // Its prompts mark a transcript as clearly as the missing fence would.
+        blocks.push((String::new(), text.clone()));
+    }
+    let snippets = blocks.into_iter().filter_map(|(label, block)| {
         let language = Language::of(&label, &block)?;
         let code = language.code(&block, symptom);
         // Stack traces and compilers echo source lines, which would then pass for the symptom.

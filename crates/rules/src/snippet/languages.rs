@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Snippet;
 use super::transcript::Prompts;
 
-const PYTHON_PROMPTS: Prompts = Prompts { first: ">>> ", continuation: "..." };
+pub(super) const PYTHON_PROMPTS: Prompts = Prompts { first: ">>> ", continuation: "..." };
 const SHELL_PROMPTS: Prompts = Prompts { first: "$ ", continuation: ">" };
 
 /// The checkout stands in for what these would fetch.

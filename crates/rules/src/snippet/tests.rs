@@ -19,6 +19,7 @@ fn a_python_transcript_ends_at_the_statement_that_crashed() {
         Traceback (most recent call last):\n  ...\nValueError: math domain error\n>>> oops\n```";
     let code = "import a\nfor n in [0]:\n    a.f(n)\n\n";
     assert_eq!(only(body), [".bot-artifacts/repro.py", code, "ValueError: math domain error"]);
+    assert_eq!(only(&body.replace("```", "Look:")), only(body));
 }
 
 #[test]

@@ -4,10 +4,10 @@ use super::package::Package;
 use super::{TEST_SCRIPTS, is_test};
 use crate::detect::{Recipe, Tree, first_of, word};
 
-/// Unlike `npm ci`, this keeps what is already there, and it too obeys the lock file. By default,
-/// npm waits a minute for each host that is gone.
+/// Unlike `npm ci`, this keeps what is already there, and it too obeys the lock file. `--force` gets
+/// past the peer conflicts of old packages. By default, npm waits a minute for a host that is gone.
 const INSTALL: &str = r#"install() {
-  npm install --no-save --no-audit --no-fund --ignore-scripts \
+  npm install --no-save --no-audit --no-fund --ignore-scripts --force \
     --fetch-retry-mintimeout=500 --fetch-retry-maxtimeout=2000 "$@"
 }"#;
 
@@ -15,14 +15,14 @@ const INSTALL: &str = r#"install() {
 const INSTALL_WITHOUT_DEV: &str = r#"install_without_dev() (
   cp -p package.json ~/package.json.kept
   trap 'mv ~/package.json.kept package.json' EXIT
-  npm pkg delete devDependencies && install --legacy-peer-deps "$@"
+  npm pkg delete devDependencies && install "$@"
 )"#;
 
 const TEST_FILES_READ: usize = 30;
 
 pub(super) fn install(recipe: &mut Recipe, tree: &Tree, root: &Package) {
     recipe.setup.push(INSTALL.into());
-    let mut tries = vec!["install".into(), "install --legacy-peer-deps".into()];
+    let mut tries = vec!["install".into()];
     if root.has("devDependencies") {
         recipe.setup.push(INSTALL_WITHOUT_DEV.into());
         let needed = needed_by_tests(tree, root);
