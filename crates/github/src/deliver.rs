@@ -57,6 +57,9 @@ impl<'a> Parcel<'a> {
         if bundle.record.issue_number.is_some_and(|number| number != issue) {
             return untrusted("the record is about another issue");
         }
+        if bundle.record.error.is_some() && outcome != Outcome::Failed {
+            return untrusted("the record has an error, and yet says that the run did not fail");
+        }
         if !is_supported(findings)
             || (outcome == Outcome::Fixed && !bundle.attachments.contains_key(FIX_PATCH))
         {

@@ -33,7 +33,7 @@ static TERMINAL_CODE: LazyLock<Regex> =
 
 /// Paragraphs, lists, emphasis and code keep their meaning. All other syntax is shown as written.
 pub fn prose(text: &str) -> String {
-    let text = visible(&cut(text));
+    let text = cut(text);
     let mut lines = text.trim().lines();
     let mut out = Vec::new();
     while let Some(line) = lines.next() {
@@ -54,10 +54,7 @@ pub fn prose(text: &str) -> String {
 
 /// Someone else's words, set apart from reprobot's own.
 pub fn quote(text: &str) -> String {
-    quoted(&prose(text))
-}
-
-pub(super) fn quoted(markdown: &str) -> String {
+    let markdown = prose(text);
     let lines = markdown.lines().map(|line| format!("> {line}").trim_end().to_owned());
     lines.collect::<Vec<_>>().join("\n")
 }
@@ -69,12 +66,12 @@ pub fn line(text: &str) -> String {
 
 /// A code span.
 pub fn code(text: &str) -> String {
-    span(&short_line(&mask_secrets(text)))
+    span(&short_line(&mask_secrets(&visible(text))))
 }
 
 /// A code block, with the middle of a long text left out.
 pub fn block(language: &str, text: &str) -> String {
-    fenced(language, visible(&cut(text)).trim_matches('\n'))
+    fenced(language, cut(text).trim_matches('\n'))
 }
 
 /// Code spans in a sentence, up to a number that a reader can take in.
@@ -97,11 +94,11 @@ pub(super) fn folded(summary: &str, markdown: &str) -> String {
 
 /// Plain text on one short line, with nothing in it for a terminal or an Actions log to obey.
 pub fn one_line(text: &str) -> String {
-    short_line(&Redacted::new(text))
+    short_line(&Redacted::new(visible(text)))
 }
 
 fn short_line(text: &str) -> String {
-    let text = visible(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let text = text.replace("##[", &format!("##{JOINER}["));
     match text.floor_char_boundary(MAX_LINE_BYTES) {
         end if end < text.len() => format!("{}…", &text[..end]),
@@ -111,7 +108,7 @@ fn short_line(text: &str) -> String {
 
 /// A commit message or a title. Neither is Markdown, so code in it protects nothing.
 pub fn plain(text: &str) -> String {
-    let text = visible(&cut(text));
+    let text = cut(text);
     split(&SKIP_CI, &referring_to_nothing(text.trim()))
 }
 
@@ -139,9 +136,9 @@ pub(super) fn url_path(path: &str) -> String {
     parts.join("/").replace('+', "%20")
 }
 
-/// Free text is redacted by its type. Evidence is exact, so it may still hold a secret.
+/// Masks once more: evidence is exact, and dropping a control character may join up a secret.
 fn cut(text: &str) -> String {
-    head_and_tail(&mask_secrets(text), MAX_BLOCK_BYTES)
+    head_and_tail(&mask_secrets(&visible(text)), MAX_BLOCK_BYTES)
 }
 
 /// Drops control characters, and those that reorder text on the screen.

@@ -36,6 +36,7 @@ fn a_tampered_bundle_publishes_nothing_but_a_failure() {
         (with_record("/result/baseCommit", json!("--output=x")), "is not on trunk"),
         (with_record("/result/proof/fix", json!(null)), "lacks the proof"),
         (with_record("/result/pictures/0/file", json!("../event.json")), "not a name"),
+        (with_record("/error", json!({"code": "internal", "message": ""})), "has an error"),
         (with_record("/issueNumber", json!(2)), "another issue"),
         (with_record("", json!([])), "not a run record"),
     ];

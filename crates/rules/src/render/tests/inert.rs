@@ -100,6 +100,12 @@ proptest! {
 }
 
 #[test]
+fn a_secret_with_a_colour_code_in_it_is_not_joined_up() {
+    crate::redact::hold_secret("Zq81-kept-by-the-render-test");
+    assert!(!comment("Zq81-kept-by\u{1b}[0m-the-render-test").contains("Zq81-kept-by-the"));
+}
+
+#[test]
 fn ordinary_prose_stays_readable() {
     let prose = "In `a<b>()`, **two** things:\n- max_len is 0\n\n```\nx[0] = `y`\n```";
     assert_eq!(text::prose(prose), prose);
