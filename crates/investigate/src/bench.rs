@@ -37,6 +37,7 @@ impl Site {
 
     /// Sets up and builds `commit`, or finds that done already. A set-up that fails is a [`RunError`].
     pub async fn prepare(&self, commit: &str) -> Result<Bench> {
+        self.repository.ensure_files(commit).await?;
         let (files, prepared) =
             tokio::try_join!(self.repository.list(commit), self.prepared(commit))?;
         let (prepared, build_failure) = prepared;

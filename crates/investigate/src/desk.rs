@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use reprobot_rules::event::Event;
 use reprobot_rules::layout::{SCRATCH, is_manifest, relative_path};
 use reprobot_rules::project::Area;
-use reprobot_rules::redact::Redacted;
+use reprobot_rules::redact::{Evidence, Redacted};
 use reprobot_sandbox::{
     Command, End, File, Found, HOME, Network, Output, REPO, Sandbox, Workspace,
 };
@@ -15,7 +15,7 @@ use url::{Position, Url};
 use crate::bench::Site;
 use crate::prover::Disproof;
 use crate::repository::{Changes, deletions_first};
-use crate::{browser, excerpt};
+use crate::{browser, excerpt, line_ends};
 
 /// For the project's own commands. The run's time limit usually comes first.
 pub(crate) const PROJECT_TIMEOUT: Duration = Duration::from_secs(3600);
@@ -120,7 +120,7 @@ impl Desk {
         {
             return Ok(Some(failure));
         }
-        self.build().await
+        self.build_and_note_output().await
     }
 
     pub(crate) async fn build_and_note_output(&mut self) -> Result<Option<Output>> {
@@ -157,6 +157,16 @@ impl Desk {
         Ok(null_separated(&self.plumb(Command::new(list)).await?))
     }
 
+    /// Like [`Self::collect`], for paths that the model named: they may lead through a linked folder.
+    pub(crate) async fn collect_listed(&mut self, listed: &[Evidence]) -> Result<Changes> {
+        let resolve = r#"while IFS= read -r -d '' path; do
+            printf '%s/%s\0' "$(realpath -m -- "$(dirname -- "$path")")" "${path##*/}"
+        done 2>/dev/null"#;
+        let listed: String = listed.iter().flat_map(|path| [path, "\0"]).collect();
+        let paths = null_separated(&self.plumb(Command::new(resolve).input(listed)).await?);
+        self.collect(paths).await
+    }
+
     /// Reads the files that a claim is about. What cannot be part of a patch disproves the claim.
     pub(crate) async fn collect(&mut self, paths: Vec<String>) -> Result<Changes> {
         if paths.len() > MAX_CHANGED_FILES {
@@ -171,7 +181,7 @@ impl Desk {
             let path = relative_path(&given, REPO).ok_or_else(outside)?;
             let file = match self.sandbox.read(&path, room).await? {
                 Found::File(file) => Some(file),
-                Found::Nothing => None,
+                Found::Nothing | Found::Folder => None,
                 Found::Unreadable(why) => {
                     return Err(
                         Disproof::new(format!("`{path}` cannot go in a patch: {why}.")).into()
@@ -181,6 +191,7 @@ impl Desk {
             room = room.saturating_sub(file.as_ref().map_or(0, |file| file.bytes().len() as u64));
             changes.insert(path, file);
         }
+        line_ends::convert(self, &mut changes, line_ends::STORED).await?;
         Ok(changes)
     }
 
@@ -193,7 +204,9 @@ impl Desk {
     }
 
     pub async fn apply(&mut self, changes: &Changes) -> Result<()> {
-        for (path, file) in deletions_first(changes) {
+        let mut changes = changes.clone();
+        line_ends::convert(self, &mut changes, line_ends::CHECKED_OUT).await?;
+        for (path, file) in deletions_first(&changes) {
             let written = self.sandbox.write(path, file.as_ref()).await?;
             written.map_err(|why| {
                 Disproof::new(format!("`{path}` cannot be written in a fresh checkout: {why}."))

@@ -1,7 +1,6 @@
 //! Runs a reproduction at another commit than the one it was written for.
 
 use anyhow::Result;
-use reprobot_rules::layout::is_manifest;
 use reprobot_rules::proof::search::Sighting;
 use reprobot_sandbox::{Command, Network};
 
@@ -26,39 +25,39 @@ impl Site {
         reproduction: Portable<'_>,
         commit: &str,
     ) -> Result<Option<Changes>> {
-        let Portable { patch, origin, .. } = reproduction;
-        if let Some(files) = self.repository.apply(commit, patch).await? {
-            return Ok(Some(files));
-        }
-        if self.repository.has_applied(commit, patch).await? {
+        let (Portable { patch, origin, .. }, repository) = (reproduction, &self.repository);
+        // First, since a test that was merged with its fix can often be added a second time.
+        if commit != origin && repository.has_applied(commit, patch).await? {
             return Ok(Some(Changes::new()));
         }
+        if let Some(files) = repository.apply(commit, patch).await? {
+            return Ok(Some(files));
+        }
+
         // The tests around it have changed, so take whole files, but never the origin's product code.
-        let Ok(Some(mut files)) = self.repository.apply(origin, patch).await else {
-            return Ok(None);
-        };
-        let listing = self.repository.list(commit).await?;
+        let Ok(Some(mut files)) = repository.apply(origin, patch).await else { return Ok(None) };
+        let (then, now) = (repository.list(origin).await?, repository.list(commit).await?);
         let product =
-            files.keys().filter(|path| listing.contains_key(*path) && self.project.is_source(path));
-        for (path, own) in self
-            .repository
-            .read(product.map(|path| (path.clone(), listing.get(path).cloned())).collect())
-            .await?
-        {
-            let grafted = graft_tests(&path, &own, &files[&path]);
-            files.entry(path).and_modify(|file| *file = grafted.or(file.take()));
+            files.keys().filter(|path| then.contains_key(*path) && self.project.is_source(path));
+        let blobs = product.map(|path| (path.clone(), now.get(path).cloned())).collect();
+        for (path, own) in repository.read(blobs).await? {
+            let Some(grafted) = own.as_ref().and(graft_tests(&path, &own, &files[&path])) else {
+                return Ok(None);
+            };
+            files.insert(path, Some(grafted));
         }
         Ok(Some(files))
     }
 }
 
 impl Bench {
-    /// Runs the reproduction once at `commit`, in a throwaway view that starts from this bench's build.
+    /// Runs the reproduction once at `commit`, in a throwaway view of this bench.
     pub(crate) async fn look_at(
         &self,
         commit: &str,
         reproduction: Portable<'_>,
     ) -> Result<Sighting> {
+        self.site.repository.ensure_files(commit).await?;
         let Some(files) = self.site.carry(reproduction, commit).await? else {
             return Ok(Sighting::Unknown);
         };
@@ -68,34 +67,31 @@ impl Bench {
             reproduction.recipe.set_stage(&mut desk).await?;
             reproduction.recipe.run(&mut desk).await
         };
-        Ok(ruling(run.await)?
-            .map_or(Sighting::Unknown, |output| reproduction.recipe.sighting(&output)))
+        let output = ruling(run.await)?;
+        Ok(output.map_or(Sighting::Unknown, |output| reproduction.recipe.sighting(&output)))
     }
 
     /// `None` if `commit` cannot be checked out, set up or built.
+    ///
+    /// Only dependencies are kept from the base. What it generated or built would carry its bug
+    /// along, and the wrong commit would be blamed.
     async fn desk_at(&self, commit: &str) -> Result<Option<Desk>> {
-        let repository = &self.site.repository;
-        let is_in_history = repository.own_file("shallow").is_empty();
-        let pack = if is_in_history {
-            Vec::new()
-        } else {
-            repository.pack_snapshot(commit, &self.commit).await?
-        };
-        let needs_setup = repository
-            .differences(&self.commit, commit)
-            .await?
-            .keys()
-            .any(|path| is_manifest(path));
-
+        let pack = self.site.repository.pack_beyond_history(commit, &self.commit).await?;
         // Only the repository's own commit is in the tree while the network is open.
         let workspace = self.workspace().await?;
         let mut desk = Desk::open(&self.site, &workspace, Network::Host).await?;
-        let moved = desk
-            .sandbox
-            .run(Command::new(include_str!("scripts/move.sh")).arg(commit).input(pack))
-            .await?;
-        if !moved.succeeded() || (needs_setup && desk.set_up().await?.is_some()) {
+        let script = Command::new(include_str!("scripts/move.sh")).arg(commit).input(pack);
+        if !desk.sandbox.run(script).await?.succeeded() {
             return Ok(None);
+        }
+        if desk.set_up().await?.is_some() {
+            // It may be a set-up that cannot run twice.
+            desk.sandbox
+                .run(Command::new("chmod -R u+w ~; find ~ -mindepth 1 -delete; git clean -ffdxq"))
+                .await?;
+            if desk.set_up().await?.is_some() {
+                return Ok(None);
+            }
         }
         desk.close().await;
 

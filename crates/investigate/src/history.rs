@@ -34,26 +34,14 @@ enum Ending {
 }
 
 impl<'a> Search<'a> {
-    pub fn for_culprit(bench: &'a Bench, reproduction: Portable<'a>) -> Self {
-        Self::new(bench, reproduction, Sighting::Present)
-    }
-
-    pub fn for_cure(bench: &'a Bench, reproduction: Portable<'a>, release: &str) -> Self {
-        let mut search = Self::new(bench, reproduction, Sighting::Gone);
-        search.note(release, Sighting::Present);
-        search
-    }
-
-    fn new(bench: &'a Bench, reproduction: Portable<'a>, now: Sighting) -> Self {
+    /// `seen_at` is where the bug was proven. If that is not the bench's commit, it has gone since.
+    pub fn new(bench: &'a Bench, reproduction: Portable<'a>, seen_at: &str) -> Self {
         let newer = bench.commit.clone();
-        Self {
-            bench,
-            reproduction,
-            now,
-            seen: HashMap::from([(newer.clone(), now)]),
-            newer,
-            older: Vec::new(),
-        }
+        let now = if seen_at == newer { Sighting::Present } else { Sighting::Gone };
+        let seen = HashMap::from([(newer.clone(), now)]);
+        let mut search = Self { bench, reproduction, now, seen, newer, older: Vec::new() };
+        search.note(seen_at, Sighting::Present);
+        search
     }
 
     pub async fn run(mut self, limit: Duration) -> Result<History> {

@@ -9,6 +9,7 @@ mod desk;
 mod elsewhere;
 pub mod excerpt;
 mod history;
+mod line_ends;
 mod pictures;
 pub mod pipeline;
 pub mod project;

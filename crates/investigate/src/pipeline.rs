@@ -25,7 +25,8 @@ use reprobot_rules::snippet::Snippet;
 use reprobot_rules::stage::Stage;
 
 use crate::pictures::Shot;
-use crate::{Disproof, Site, Skills, browser, run_error};
+use crate::prover::ProvenReproduction;
+use crate::{Bench, Disproof, Site, Skills, browser, run_error};
 
 /// What to investigate, and where.
 pub struct Case {
@@ -95,9 +96,7 @@ impl Run<'_> {
         let mut investigator = None;
         let reproduction = match self.reproduce(&bench, session, &mut investigator).await? {
             Ok(reproduction) => reproduction,
-            Err(conclusion @ ((Outcome::Skipped, _) | (_, Reason::AlreadyFixed))) => {
-                return Ok(conclusion);
-            }
+            Err(conclusion @ (Outcome::Skipped, _)) => return Ok(conclusion),
             Err(conclusion) => {
                 return self
                     .diagnose(&bench, session, investigator, None)
@@ -105,7 +104,10 @@ impl Run<'_> {
                     .map(|_| conclusion);
             }
         };
-        self.find_culprit(&bench, &reproduction, Some(session)).await?;
+        if reproduction.proof.commit != bench.commit {
+            return self.confirm_already_fixed(&bench, session, &reproduction).await;
+        }
+        self.search_history(&bench, &reproduction, Some(session)).await?;
         let diagnosis = self.diagnose(&bench, session, investigator, Some(&reproduction)).await?;
         let verdict = self.verify(&bench, session, &reproduction).await?;
         match fix_gate(&verdict, &diagnosis, wishes) {
@@ -114,8 +116,21 @@ impl Run<'_> {
         }
     }
 
+    async fn confirm_already_fixed(
+        &mut self,
+        bench: &Bench,
+        session: &Session,
+        proven: &ProvenReproduction,
+    ) -> Result<Conclusion> {
+        if !self.verify(bench, session, proven).await?.matches_report {
+            return Ok((Outcome::NotReproduced, Reason::ReportMismatch));
+        }
+        self.search_history(bench, proven, Some(session)).await?;
+        Ok((Outcome::NotReproduced, Reason::AlreadyFixed))
+    }
+
     async fn without_model(&mut self) -> Result<Conclusion> {
-        const REMEDY: &str = "Name a model with --model or REPROBOT_MODEL, or give a reproduction with --run and --symptom.";
+        const REMEDY: &str = "Name a model with --model or REPROBOT_MODEL. Without one, it takes a --run command that passes the proof.";
         if self.ready_made().is_empty() {
             return Ok(self.skip(Reason::NeedsModel, REMEDY));
         }
@@ -123,7 +138,7 @@ impl Run<'_> {
         let Some(reproduction) = self.try_ready_made(&bench, true).await? else {
             return Ok(self.skip(Reason::NeedsModel, REMEDY));
         };
-        self.find_culprit(&bench, &reproduction, None).await?;
+        self.search_history(&bench, &reproduction, None).await?;
         Ok((Outcome::Reproduced, Reason::NeedsModel))
     }
 

@@ -1,13 +1,14 @@
 //! Finds a repository's project settings: its own file, or else what can be detected.
 
 use std::path::Path;
-use std::process::Command;
 use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
 use reprobot_rules::detect::{self, Detected};
 use reprobot_rules::project::{PROJECT_FILE, Project};
 use reprobot_rules::report::decode;
+
+use crate::repository::users_git;
 
 pub fn load(repo: &Path, commit: &str) -> Result<Project> {
     configured(repo)?.map_or_else(|| Ok(detected(repo, commit)?.project), Ok)
@@ -33,8 +34,7 @@ pub fn detected(repo: &Path, commit: &str) -> Result<Detected> {
 }
 
 fn git(repo: &Path, args: &[&str]) -> Result<Vec<u8>> {
-    let output =
-        Command::new("git").arg("-C").arg(repo).args(args).output().context("cannot run git")?;
+    let output = users_git(repo).args(args).output().context("cannot run git")?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
     Ok(output.stdout)
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use reprobot_rules::claims::{Approach, Classification, Reproduction};
 use reprobot_rules::project::{Area, Project};
+use reprobot_rules::proof::ran_no_test;
 use reprobot_rules::proof::search::Sighting;
 use reprobot_sandbox::{Command, End, Output};
 
@@ -62,8 +63,8 @@ impl Recipe {
         match (&self.sign, output.end) {
             (Sign::Hang, End::TimedOut) => Sighting::Present,
             (Sign::Hang, End::Exited(0)) if output.duration < self.timeout / 2 => Sighting::Gone,
-            (Sign::Symptom(_), End::Exited(0)) => Sighting::Gone,
-            (Sign::Symptom(symptom), End::Exited(_)) if output.text().contains(symptom) => {
+            (Sign::Symptom(_), End::Exited(0)) if !ran_no_test(&output.text()) => Sighting::Gone,
+            (Sign::Symptom(symptom), End::Exited(1..)) if output.text().contains(symptom) => {
                 Sighting::Present
             }
             _ => Sighting::Unknown,

@@ -48,7 +48,11 @@ impl Bench {
         if !findings.base_commit.bytes().all(|digit| digit.is_ascii_hexdigit()) {
             return Ok(Replayed::unknown("The bundle's baseCommit is not a commit id."));
         }
-        let patch = attachments.get(REPRO_PATCH).map_or(&[][..], Vec::as_slice);
+        let patch = match attachments.get(REPRO_PATCH) {
+            Some(patch) => &patch[..],
+            None if claim.files.is_empty() => &[],
+            None => return Ok(Replayed::unknown("The bundle lacks its repro.patch.")),
+        };
         let files = self
             .site
             .carry(Portable { recipe: &recipe, patch, origin: &findings.base_commit }, &self.commit)

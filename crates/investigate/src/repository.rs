@@ -127,6 +127,15 @@ impl Repository {
     }
 }
 
+/// Git with the user's own settings, which may be what lets it read their repository or reach its origin.
+pub(crate) fn users_git(folder: &Path) -> std::process::Command {
+    let mut git = std::process::Command::new("git");
+    // A hook or `git bisect run` leaves these set, and they would outrank the folder.
+    git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+    git.current_dir(folder).env("GIT_TERMINAL_PROMPT", "0");
+    git
+}
+
 /// One run of git on the host.
 struct Git {
     command: Command,
@@ -134,15 +143,8 @@ struct Git {
 }
 
 impl Git {
-    /// With the user's own settings, which may be what lets git read their repository or reach its origin.
     fn as_user(folder: &Path) -> Self {
-        let mut command = Command::new("git");
-        // A hook or `git bisect run` leaves these set, and they would outrank the folder.
-        for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
-            command.env_remove(name);
-        }
-        command.current_dir(folder).env("GIT_TERMINAL_PROMPT", "0");
-        Self { command, input: Vec::new() }
+        Self { command: users_git(folder).into(), input: Vec::new() }
     }
 
     fn args(mut self, args: impl IntoIterator<Item: AsRef<std::ffi::OsStr>>) -> Self {

@@ -24,10 +24,9 @@ pub fn reproduce_gate(classification: &Classification, wishes: Wishes) -> Gate {
     }
 }
 
-/// How a run ends whose reproduce stage proved no bug at the base commit.
+/// How a run ends whose reproduce stage proved nothing.
 pub fn unreproduced(findings: &Findings) -> Conclusion {
     match findings.reproduction.as_ref().map(|claim| claim.outcome) {
-        _ if findings.proof.is_some() => (Outcome::NotReproduced, Reason::AlreadyFixed),
         Some(Attempt::Skipped) => (Outcome::Skipped, Reason::NeedsEnvironment),
         Some(Attempt::NeedsInfo) => (Outcome::NotReproduced, Reason::NeedsInfo),
         Some(Attempt::NotReproduced) => (Outcome::NotReproduced, Reason::NotSeen),

@@ -62,7 +62,7 @@ impl Project {
     /// Whether changing or adding `path` could make an existing test vanish.
     pub fn decides_which_tests_run(&self, path: &str, exists: bool) -> bool {
         match path.rsplit_once('.') {
-            Some((_, "md" | "rst")) => false,
+            _ if is_prose(path) => false,
             // Rust's tests are in its source files.
             Some((_, "rs")) => exists,
             _ if path.ends_with("conftest.py") => true,
@@ -80,6 +80,10 @@ impl Project {
 
 pub fn is_manifest(path: &str) -> bool {
     MANIFESTS.matches(path)
+}
+
+pub fn is_prose(path: &str) -> bool {
+    path.ends_with(".md") || path.ends_with(".rst")
 }
 
 pub fn is_scratch(path: &str) -> bool {

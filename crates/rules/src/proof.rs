@@ -54,6 +54,30 @@ fn quotes_code(line: &str) -> bool {
     number.is_some_and(|number| number.parse::<u32>().is_ok())
 }
 
+/// Whether a test runner says that it ran nothing, which most of them count as success.
+pub fn ran_no_test(output: &str) -> bool {
+    let mut summaries = output.lines().filter_map(summary_is_empty).peekable();
+    summaries.peek().is_some() && summaries.all(|is_empty| is_empty)
+}
+
+/// `None` unless `line` sums up a run of Cargo, Go, pnpm, Jest, Vitest or pytest.
+fn summary_is_empty(line: &str) -> Option<bool> {
+    let line = line.trim_matches([' ', '=']);
+    let is_pytests =
+        line.starts_with(char::is_numeric) && line.contains(" in ") && line.ends_with('s');
+    if line.starts_with("test result: ") {
+        Some(line.contains(" 0 passed"))
+    } else if line.starts_with("ok  \t") {
+        Some(line.ends_with("[no tests to run]"))
+    } else if line.starts_with("No projects matched the filters") {
+        Some(true)
+    } else if line.starts_with("Tests: ") || line.starts_with("Tests  ") || is_pytests {
+        Some(line.contains(" skipped") && !line.contains(" passed"))
+    } else {
+        None
+    }
+}
+
 /// What stands in for a source file while the source is taken away. `None` deletes it.
 pub fn stand_in(path: &str) -> Option<&'static str> {
     match path.rsplit('/').next() {
@@ -107,6 +131,23 @@ mod tests {
         assert!(!symptom_survives("lost a seat", panic, quotation));
         assert!(symptom_survives("lost a seat", panic, panic));
         assert!(symptom_survives("lost a seat", quotation, quotation));
+    }
+
+    #[test]
+    fn a_runner_that_ran_nothing_has_not_passed() {
+        let empty_and_real = [
+            (
+                "test result: ok. 0 passed; 0 failed; 1 ignored",
+                "test result: ok. 10 passed; 0 failed",
+            ),
+            ("ok  \tcalc\t0.002s [no tests to run]", "ok  \tcalc/x\t0.002s"),
+            ("===== 1 skipped in 0.01s =====", "1 passed, 1 skipped in 0.01s"),
+            ("      Tests  5 skipped (5)", "      Tests  1 passed | 4 skipped (5)"),
+        ];
+        for (empty, real) in empty_and_real {
+            assert!(ran_no_test(empty) && !ran_no_test(&format!("{empty}\n{real}")), "{empty}");
+        }
+        assert!(!ran_no_test(""));
     }
 
     #[test]

@@ -184,6 +184,7 @@ impl Runner {
                 ..Findings::default()
             },
         };
+        repository.ensure_files(&findings.base_commit).await?;
         let project = job
             .project
             .map_or_else(|| project::load(repository.root(), &findings.base_commit), Ok)?;

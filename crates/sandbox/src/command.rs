@@ -137,7 +137,8 @@ impl File {
 #[derive(Debug)]
 pub enum Found {
     File(File),
+    Folder,
     Nothing,
-    /// A folder, a device, a file past the size limit, or one that cannot be read.
+    /// A device, a file past the size limit, or one that cannot be read.
     Unreadable(String),
 }

@@ -35,6 +35,7 @@ pub enum Kind {
     Regular,
     Executable,
     Symlink,
+    Folder,
     Absent,
 }
 

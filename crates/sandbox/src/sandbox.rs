@@ -141,6 +141,7 @@ impl Sandbox {
             self.ask(&Request::Read { path: path.to_owned(), limit }, &[]).await?;
         Ok(match kind {
             Ok(Kind::Absent) => Found::Nothing,
+            Ok(Kind::Folder) => Found::Folder,
             Ok(Kind::Symlink) => Found::File(File::Symlink { target: content }),
             Ok(kind) => {
                 Found::File(File::Regular { content, executable: kind == Kind::Executable })

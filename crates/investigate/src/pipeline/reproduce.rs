@@ -11,8 +11,6 @@ use serde_json::json;
 
 use super::Run;
 use super::briefing::Briefed;
-use crate::elsewhere::Portable;
-use crate::history::Search;
 use crate::prover::ProvenReproduction;
 use crate::{Bench, Desk, browser, pictures, ruling};
 
@@ -40,7 +38,7 @@ impl Run<'_> {
                         let briefed = investigator.insert(
                             self.brief(bench, session, head_start.as_ref(), submit_tools).await?,
                         );
-                        self.ask_for_reproduction(bench, session, briefed, head_start).await?
+                        self.ask_for_reproduction(bench, briefed, head_start).await?
                     }
                 }
             }
@@ -51,7 +49,7 @@ impl Run<'_> {
     async fn recall(&self, bench: &Bench) -> Result<Option<ProvenReproduction>> {
         let (findings, attachments) = (&self.progress.findings, &self.progress.attachments);
         match (&findings.reproduction, &findings.proof, attachments.get(REPRO_PATCH)) {
-            (Some(claim), Some(proof), Some(patch)) if proof.commit == bench.commit => {
+            (Some(claim), Some(proof), Some(patch)) => {
                 bench.recall(claim, self.recipe(claim)?, patch, proof).await.map(Some)
             }
             _ => Ok(None),
@@ -62,7 +60,6 @@ impl Run<'_> {
     async fn ask_for_reproduction(
         &mut self,
         bench: &Bench,
-        session: &Session,
         briefed: &mut Briefed,
         head_start: Option<ProvenReproduction>,
     ) -> Result<Option<ProvenReproduction>> {
@@ -72,21 +69,20 @@ impl Run<'_> {
         let mut last_claim = None;
         while let Some(claim) = stage.next_submission().await? {
             let claim = last_claim.insert(claim);
-            let attempt = match (claim.outcome, &claim.reported_release) {
-                (Attempt::Reproduced, _) => {
-                    self.prove(bench, claim, &mut stage.toolbox().desk).await.map(Some)
+            let desk = &mut stage.toolbox().desk;
+            let release = claim.reported_release.as_deref().filter(|tag| !tag.is_empty());
+            let attempt = match (claim.outcome, release) {
+                (Attempt::Reproduced, _) => self.prove(bench, claim, None, desk).await,
+                (Attempt::NotReproduced, Some(_)) if head_start.is_none() => {
+                    self.prove(bench, claim, release, desk).await
                 }
-                (Attempt::NotReproduced, Some(release)) if head_start.is_none() => self
-                    .prove_already_fixed(bench, session, claim, release, &mut stage.toolbox().desk)
-                    .await
-                    .map(|()| None),
                 _ => {
                     stage.unhurried()?;
                     break;
                 }
             };
             match ruling(attempt)? {
-                Ok(proven) => return Ok(proven),
+                Ok(proven) => return Ok(Some(proven)),
                 Err(disproof) => stage.reject(self.refuse(Stage::Reproduce, disproof)),
             }
         }
@@ -108,16 +104,19 @@ impl Run<'_> {
         }
     }
 
+    /// Proves the claim at the base commit, or at an older `release`.
     async fn prove(
         &mut self,
         bench: &Bench,
         claim: &Reproduction,
+        release: Option<&str>,
         desk: &mut Desk,
     ) -> Result<ProvenReproduction> {
-        let recipe = self.recipe(claim)?;
-        let mut proven = bench
-            .prove_reproduction(claim, recipe, desk.collect(listed_files(claim)).await?)
-            .await?;
+        let (recipe, files) = (self.recipe(claim)?, desk.collect_listed(&claim.files).await?);
+        let mut proven = match release {
+            Some(release) => bench.prove_already_fixed(claim, recipe, files, release).await?,
+            None => bench.prove_reproduction(claim, recipe, files).await?,
+        };
         // Pictures that the model took by hand, and the command does not.
         for shot in pictures::declared(desk, claim).await? {
             if proven.shots.iter().all(|taken| taken.description != shot.description) {
@@ -127,30 +126,4 @@ impl Run<'_> {
         self.keep_reproduction(bench, &proven);
         Ok(proven)
     }
-
-    async fn prove_already_fixed(
-        &mut self,
-        bench: &Bench,
-        session: &Session,
-        claim: &Reproduction,
-        release: &str,
-        desk: &mut Desk,
-    ) -> Result<()> {
-        let recipe = self.recipe(claim)?;
-        let proven = bench
-            .prove_already_fixed(claim, recipe, desk.collect(listed_files(claim)).await?, release)
-            .await?;
-        let reproduction =
-            Portable { recipe: &proven.recipe, patch: &proven.patch, origin: &bench.commit };
-        let history = Search::for_cure(bench, reproduction, &proven.proof.commit)
-            .run(self.search_time(Some(session)))
-            .await?;
-        self.progress.findings.history = history;
-        self.keep_reproduction(bench, &proven);
-        Ok(())
-    }
-}
-
-fn listed_files(claim: &Reproduction) -> Vec<String> {
-    claim.files.iter().map(ToString::to_string).collect()
 }

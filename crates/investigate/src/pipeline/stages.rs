@@ -14,7 +14,7 @@ use serde_json::json;
 use super::Run;
 use super::briefing::Briefed;
 use crate::prover::{ProvenFix, ProvenReproduction};
-use crate::{Bench, Desk, Disproof, prompts, ruling};
+use crate::{Bench, prompts, ruling};
 
 impl Run<'_> {
     pub(super) async fn classify(&mut self, session: &Session) -> Result<Classification> {
@@ -126,7 +126,7 @@ impl Run<'_> {
                 stage.unhurried()?;
                 return Ok((Outcome::Reproduced, Reason::FixAbandoned));
             }
-            match ruling(prove_fix(bench, &claim, proven, &mut stage.toolbox().desk).await)? {
+            match ruling(bench.prove_fix(&claim, proven, &mut stage.toolbox().desk).await)? {
                 Ok(fix) => {
                     self.keep_fix(fix);
                     return Ok((Outcome::Fixed, Reason::ProvenFix));
@@ -142,22 +142,4 @@ impl Run<'_> {
         self.keep_pictures(Moment::After, &shots);
         self.progress.findings.proof.as_mut().expect("a fix follows a proof").fix = Some(fix_proof);
     }
-}
-
-/// Takes what has changed in the model's workspace for the fix, whatever the model says.
-async fn prove_fix(
-    bench: &Bench,
-    claim: &Fix,
-    proven: &ProvenReproduction,
-    desk: &mut Desk,
-) -> Result<ProvenFix> {
-    let broken = |error: anyhow::Error| {
-        Disproof::new("The changes in the workspace cannot be listed.").because(error.to_string())
-    };
-    let paths = desk.changed_paths().await.map_err(broken)?;
-    let changes = desk.collect(paths).await?;
-    let left_out = desk
-        .collect(proven.files.keys().filter(|path| !changes.contains_key(*path)).cloned().collect())
-        .await?;
-    bench.prove_fix(claim, proven, changes, left_out).await
 }

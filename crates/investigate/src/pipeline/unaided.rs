@@ -100,7 +100,8 @@ impl Run<'_> {
         });
     }
 
-    pub(super) async fn find_culprit(
+    /// For the commit that brought the bug, or if it was proven at an older release, that took it away.
+    pub(super) async fn search_history(
         &mut self,
         bench: &Bench,
         proven: &ProvenReproduction,
@@ -118,14 +119,14 @@ impl Run<'_> {
         } else {
             let reproduction =
                 Portable { recipe: &proven.recipe, patch: &proven.patch, origin: &bench.commit };
-            Search::for_culprit(bench, reproduction).run(limit).await?
+            Search::new(bench, reproduction, &proven.proof.commit).run(limit).await?
         };
         self.finish(|findings| findings.history = history);
         Ok(())
     }
 
     /// The search is a bonus, and must leave the later stages their time.
-    pub(super) fn search_time(&self, session: Option<&Session>) -> Duration {
+    fn search_time(&self, session: Option<&Session>) -> Duration {
         let left = session
             .map_or(Duration::MAX, |session| session.deadline() - tokio::time::Instant::now());
         self.case.search_time.min(left / 4)

@@ -1,12 +1,12 @@
 //! Proof that a command shows a bug of the project's.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use reprobot_rules::claims::Reproduction;
 use reprobot_rules::findings::Proof;
 use reprobot_rules::layout::is_scratch;
 use reprobot_rules::proof::search::Sighting;
 use reprobot_rules::proof::{INTERMITTENT_RUNS, LEAST_SIGHTINGS, RUNS};
-use reprobot_sandbox::{End, Output};
+use reprobot_sandbox::{End, Found, Output};
 
 use super::{Disproof, Edit};
 use crate::bench::Bench;
@@ -43,7 +43,9 @@ impl Bench {
     ) -> Result<ProvenReproduction> {
         self.site.events.step("Proving the reproduction");
         let files = self.admit_reproduction(files).await?;
-        let mut desk = self.desk(&files).await?;
+        let mut desk = self.desk(&Changes::new()).await?;
+        self.ensure_really_new(&mut desk, &files).await?;
+        desk.apply(&files).await?;
         let seen = self.observe(&mut desk, &recipe).await?;
         let shots = pictures::take(&mut desk, claim, &recipe).await?;
         drop(desk);
@@ -101,7 +103,7 @@ impl Bench {
     pub(super) async fn admit_reproduction(&self, files: Changes) -> Result<Changes> {
         if let Some((path, _)) = files.iter().find(|(_, file)| file.is_none()) {
             return Err(Disproof::new(format!(
-                "`{path}` is listed in `files`, but does not exist."
+                "`{path}` is listed in `files`, but is not a file."
             ))
             .into());
         }
@@ -122,6 +124,21 @@ impl Bench {
                 .because("A reproduction may only add files, edit tests, or in Rust edit a #[cfg(test)] module.")),
             None => Ok(()),
         }
+    }
+
+    /// The commit lacks the build's output and the dependencies too, and a bug could be planted there.
+    async fn ensure_really_new(&self, fresh: &mut Desk, files: &Changes) -> Result<()> {
+        for path in files.keys().filter(|path| !self.files.contains_key(*path) && !is_scratch(path))
+        {
+            let is_under_a_link =
+                path.match_indices('/').any(|(end, _)| self.files.contains_key(&path[..end]));
+            if is_under_a_link || !matches!(fresh.sandbox.read(path, 0).await?, Found::Nothing) {
+                bail!(Disproof::new(format!(
+                    "It changes `{path}`, which is generated, installed or linked."
+                )));
+            }
+        }
+        Ok(())
     }
 
     /// Runs the command until it has shown the bug reliably, or often enough to count.

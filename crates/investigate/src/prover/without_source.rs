@@ -32,8 +32,7 @@ impl Bench {
     ) -> Result<Output> {
         self.site.events.step("Running it without the project's source");
         let mut desk = self.desk(files).await?;
-        self.remove_source(&mut desk, files).await?;
-        desk.serve(&recipe.area, SERVER_PATIENCE).await?;
+        self.remove_source(&mut desk, recipe, files, [].into_iter()).await?;
 
         let mut runs_left = if seen.failures < seen.runs { seen.runs } else { 1 };
         loop {
@@ -65,15 +64,23 @@ impl Bench {
         }
     }
 
-    async fn remove_source(&self, desk: &mut Desk, files: &Changes) -> Result<()> {
-        let source: Vec<_> =
-            self.files.keys().filter(|path| self.project().is_source(path)).collect();
+    /// Keeps the reproduction's `files`. `added` are the paths that the workspace has beyond the commit's.
+    pub(super) async fn remove_source<'a>(
+        &'a self,
+        desk: &mut Desk,
+        recipe: &Recipe,
+        files: &Changes,
+        added: impl Iterator<Item = &'a String>,
+    ) -> Result<()> {
+        let mut source: Vec<_> = self.files.keys().collect();
+        source.extend(added.filter(|path| !files.contains_key(*path)));
+        source.retain(|path| self.project().is_source(path));
         let mut built = desk.build_output().await?;
         built.retain(|path| {
             !is_manifest(path) && !self.project().is_test(path) && !files.contains_key(path)
         });
         desk.plumb(
-            Command::new("xargs -0 -r rm -f --")
+            Command::new("xargs -0 -r rm -f -- || true")
                 .input(null_joined(source.iter().copied().chain(&built))),
         )
         .await?;
@@ -83,8 +90,9 @@ impl Bench {
             stand_ins.entry(text).or_default().push(path);
         }
         for (text, paths) in stand_ins {
-            let write =
-                Command::new(r#"while IFS= read -r -d '' path; do printf %s "$1" >"$path"; done"#);
+            let write = Command::new(
+                r#"while IFS= read -r -d '' path; do printf %s "$1" >"$path"; done; true"#,
+            );
             desk.plumb(write.arg(text).input(null_joined(paths))).await?;
         }
 
@@ -96,7 +104,7 @@ impl Bench {
                 desk.plumb(Command::new(r#"cat >>"$1""#).arg(root).input(parts.tests)).await?;
             }
         }
-        Ok(())
+        desk.serve(&recipe.area, SERVER_PATIENCE).await.map(drop)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 
 use super::{Git, Repository, quoted};
 
@@ -40,19 +40,63 @@ impl Repository {
 
     /// Fetches the rest of a shallow clone's history, if its origin can be reached.
     pub(crate) async fn deepen(&self) {
-        if self.shallow_boundary().is_empty() {
-            return;
+        if !self.shallow_boundary().is_empty() {
+            let everything = ["+refs/heads/*:refs/origin/*", "+refs/tags/*:refs/tags/*"];
+            let _ = self.fetch("--unshallow", &everything).await;
         }
-        let Ok(origin) =
-            Git::as_user(&self.root).args(["remote", "get-url", "origin"]).text().await
-        else {
-            return;
-        };
-        let fetch = Git::as_user(&self.root).env("GIT_DIR", self.private.path());
-        let fetch =
-            fetch.args(["fetch", "--quiet", "--unshallow", "--no-auto-maintenance", "--", &origin]);
-        let _ =
-            fetch.args(["+refs/heads/*:refs/origin/*", "+refs/tags/*:refs/tags/*"]).bytes().await;
+    }
+
+    /// Fetches the files of `commit`, if this is a partial clone that lacks some.
+    pub async fn ensure_files(&self, commit: &str) -> Result<()> {
+        if !self.is_partial() {
+            return Ok(());
+        }
+        let remedy = "this partial clone lacks files that reprobot needs; use a full clone, or one with --filter=blob:none and a reachable origin";
+        // Packing the history needs every tree, which `--filter=tree:0` leaves out.
+        let trees = self.git().args([
+            "rev-list",
+            "--objects",
+            "--quiet",
+            "--filter=blob:none",
+            "--missing=print",
+            commit,
+        ]);
+        ensure!(trees.text().await?.is_empty(), remedy);
+        let tree = self.git().args(["rev-parse", &format!("{commit}^{{tree}}")]).text().await?;
+        if !self
+            .git()
+            .args(["rev-list", "--objects", "--quiet", "--missing=print", &tree])
+            .text()
+            .await?
+            .is_empty()
+        {
+            self.fetch("--refetch", &[&tree]).await.context(remedy)?;
+        }
+        Ok(())
+    }
+
+    fn is_partial(&self) -> bool {
+        let packs =
+            std::fs::read_dir(self.git_folder.join("objects/pack")).into_iter().flatten().flatten();
+        packs
+            .into_iter()
+            .any(|file| file.path().extension().is_some_and(|ending| ending == "promisor"))
+    }
+
+    /// From the user's origin, with their credentials, into the private folder.
+    async fn fetch(&self, mode: &str, wanted: &[&str]) -> Result<()> {
+        let origin = Git::as_user(&self.root).args(["remote", "get-url", "origin"]).text().await?;
+        let git = Git::as_user(&self.root).env("GIT_DIR", self.private.path());
+        let fetch = git.args([
+            "fetch",
+            "--quiet",
+            "--no-tags",
+            "--no-auto-maintenance",
+            mode,
+            "--",
+            &origin,
+        ]);
+        fetch.args(wanted).bytes().await.map(drop)
     }
 
     /// Adds to the object folder `into` all that `tips` reach and `known` does not, and nothing later.
@@ -80,8 +124,11 @@ impl Repository {
             .map(drop)
     }
 
-    /// A pack of `commit` and its files, without its history or the files of `known`.
-    pub(crate) async fn pack_snapshot(&self, commit: &str, known: &str) -> Result<Vec<u8>> {
+    /// A pack of `commit` and its files, or nothing if the history packed for `known` has them all.
+    pub(crate) async fn pack_beyond_history(&self, commit: &str, known: &str) -> Result<Vec<u8>> {
+        if self.own_file("shallow").is_empty() && !self.is_partial() {
+            return Ok(Vec::new());
+        }
         let revisions = format!("--shallow {commit}\n{commit}\n^{known}^{{tree}}\n");
         pack_objects(self.git()).args(["--stdout"]).input(revisions).bytes().await
     }

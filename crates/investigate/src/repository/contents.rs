@@ -37,7 +37,12 @@ impl Repository {
             let (facts, path) = entry.split_once('\t')?;
             Some((path.to_owned(), Blob::new(facts.split(' ').next()?, facts.split(' ').nth(2)?)?))
         };
-        Ok(entries.split('\0').filter_map(parse).collect())
+        // A path that is not UTF-8 cannot be named to the sandbox, so its file is left alone.
+        Ok(entries
+            .split('\0')
+            .filter(|entry| !entry.contains(char::REPLACEMENT_CHARACTER))
+            .filter_map(parse)
+            .collect())
     }
 
     pub(crate) async fn read(&self, blobs: BTreeMap<String, Option<Blob>>) -> Result<Changes> {
@@ -74,11 +79,7 @@ impl Repository {
         self.read(self.differences(from, to).await?).await
     }
 
-    pub(crate) async fn differences(
-        &self,
-        from: &str,
-        to: &str,
-    ) -> Result<BTreeMap<String, Option<Blob>>> {
+    async fn differences(&self, from: &str, to: &str) -> Result<BTreeMap<String, Option<Blob>>> {
         let raw = self.git().args(["diff-tree", "-r", "-z", from, to]).text().await?;
         let fields: Vec<_> = raw.split('\0').collect();
         let parse = |entry: &[&str]| match *entry[0].split(' ').collect::<Vec<_>>() {

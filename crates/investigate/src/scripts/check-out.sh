@@ -11,8 +11,8 @@ git init --quiet --template= --initial-branch=main --object-format="$2"
 
 mkdir .git/info
 echo "$3" >.git/objects/info/alternates
-# Files stay byte for byte what the commit holds, so that a patch is the plain difference.
-echo '* -text -filter -ident -working-tree-encoding' >.git/info/attributes
+# Line ends aside, files stay what the commit holds, so that a patch is the plain difference.
+echo '* -filter -ident -working-tree-encoding' >.git/info/attributes
 for file in info/exclude packed-refs shallow; do
   [[ ! -s ../state/given/$file ]] || cp "../state/given/$file" ".git/$file"
 done

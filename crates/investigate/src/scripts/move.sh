@@ -1,9 +1,9 @@
 # shellcheck shell=bash
-# Moves the checkout to commit $1. Standard input is a pack of it, if the history lacks it.
+# Moves the checkout to commit $1, without the build's output. Standard input is a pack of the
+# commit, or empty if the history has all of it.
 set -euo pipefail
 
-if ! git cat-file -e "$1" 2>/dev/null; then
-  git index-pack --stdin >/dev/null
-  echo "$1" >>.git/shallow
-fi
+git cat-file -e "$1" 2>/dev/null || echo "$1" >>.git/shallow
+[[ ! -s /dev/stdin ]] || git index-pack --stdin >/dev/null
+[[ ! -f ../state/built ]] || xargs -0 -r rm -f -- <../state/built
 git reset --quiet --hard "$1"

@@ -49,7 +49,7 @@ impl Read {
     }
 }
 
-/// Search the files that git does not ignore, with an extended regular expression.
+/// Search the project's files, with an extended regular expression.
 #[derive(Deserialize, JsonSchema)]
 pub struct Search {
     pattern: String,
@@ -68,7 +68,7 @@ impl Search {
             .arg(self.context.to_string());
         let output = desk.sandbox.run(command.timeout(TIMEOUT).keep(cut::CAPTURED_BYTES)).await?;
         Ok(match output.end {
-            End::Exited(1) => "No match.".into(),
+            End::Exited(_) if output.bytes.is_empty() => "No match.".into(),
             End::Exited(_) => cut::head_and_tail(&output),
             end => format!("[{end}]"),
         })
@@ -94,7 +94,7 @@ impl Edit {
                     String::from_utf8_lossy(link.bytes())
                 ));
             }
-            Found::Nothing => return Ok(format!("{path} does not exist.")),
+            Found::Nothing | Found::Folder => return Ok(format!("{path} is not a file.")),
             Found::Unreadable(why) => return Ok(format!("{path} cannot be edited: {why}.")),
         };
         Ok(match self.apply(&content) {

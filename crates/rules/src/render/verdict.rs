@@ -105,9 +105,9 @@ fn why(outcome: Outcome, findings: &Findings) -> &'static str {
         Reason::NeedsEnvironment => "it needs data or services that the sandbox does not have",
         Reason::NeedsBrowser => "it needs a browser, and none is installed",
         Reason::NeedsModel if outcome == Outcome::Reproduced => {
-            "the report's own code fails here; finding the cause takes a model"
+            "it fails here as reported; finding the cause takes a model"
         }
-        Reason::NeedsModel => "no code in the report showed the bug, and no model is configured",
+        Reason::NeedsModel => "nothing ready to run showed the bug, and no model is configured",
         Reason::NeedsInfo => "the report lacks something that a reproduction needs",
         Reason::NotSeen => "the reported behaviour did not show here",
         Reason::ReportMismatch => "a command fails, but not in the way that was reported",

@@ -20,6 +20,9 @@ pub fn read(path: &Path, limit: u64, content: &mut Vec<u8>) -> io::Result<Kind> 
         content.extend(fs::read_link(path)?.as_os_str().as_bytes());
         return Ok(Kind::Symlink);
     }
+    if metadata.is_dir() {
+        return Ok(Kind::Folder);
+    }
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
@@ -33,9 +36,14 @@ pub fn read(path: &Path, limit: u64, content: &mut Vec<u8>) -> io::Result<Kind> 
     Ok(if metadata.permissions().mode() & 0o100 == 0 { Kind::Regular } else { Kind::Executable })
 }
 
-/// Replaces whatever file is at `path`, so a link there is not followed.
+/// Replaces the file or empty folder at `path`, so a link there is not followed.
 pub fn write(path: &Path, kind: Kind, content: &[u8]) -> io::Result<()> {
-    match fs::remove_file(path) {
+    let cleared = if path.is_dir() && !path.is_symlink() && kind != Kind::Absent {
+        fs::remove_dir(path)
+    } else {
+        fs::remove_file(path)
+    };
+    match cleared {
         Err(error) if !is_absent(&error) => return Err(error),
         _ if kind == Kind::Absent => return Ok(()),
         _ => fs::create_dir_all(path.parent().unwrap_or(path))?,
@@ -47,6 +55,7 @@ pub fn write(path: &Path, kind: Kind, content: &[u8]) -> io::Result<()> {
     OpenOptions::new().write(true).create_new(true).mode(mode).open(path)?.write_all(content)
 }
 
+/// Whether the error says that no file is there.
 fn is_absent(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::IsADirectory)
 }

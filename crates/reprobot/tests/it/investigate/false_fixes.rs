@@ -83,6 +83,78 @@ fn a_fix_that_breaks_a_check_or_the_build() {
 }
 
 #[test]
+fn the_fixes_tests_are_built_before_the_checks_run() {
+    let scene = Scene::new();
+    scene.project(
+        "build = 'cp tests/test_double.py built.py'\n[checks.test]\nrun = 'python3 built.py'",
+    );
+    refuses(
+        &scene,
+        &format!("{MEND}; echo 'assert False' >> tests/test_double.py"),
+        "check `test` is worse",
+    );
+}
+
+#[test]
+fn a_build_that_still_fails_is_reported() {
+    let scene = Scene::new();
+    scene.project("build = 'false'");
+    assert_eq!(
+        accepts(&scene, MEND, json!({}))["checks"],
+        json!([{"name": "build", "status": "already-failing"}])
+    );
+}
+
+#[test]
+fn a_fix_that_only_keeps_the_test_from_running() {
+    let scene = Scene::new();
+    scene.repo.commit("Add a runner", &[("Makefile", &format!("test:\n\t{COMMAND}\n"))]);
+    scene.model.on(
+        "reproduce",
+        [write("tests/test_add.py", NEW_TEST), reproduction(json!({"command": "make test"}))],
+    );
+    refuses(&scene, "echo test: > Makefile; echo '# fixed' >> calc.py", "it tests nothing");
+    scene.model.on(
+        "reproduce",
+        [write("tests/test_add.py", NEW_TEST), reproduction(json!({"command": "make test"}))],
+    );
+    scene
+        .model
+        .on("fix", [Reply::bash(&format!("{MEND}; echo '# note' >> Makefile")), fix(json!({}))]);
+    scene.investigate(&[]).ends("fixed", "proven-fix");
+}
+
+#[test]
+fn a_test_cannot_ship_without_its_ignored_fixture() {
+    let scene = Scene::new();
+    scene.repo.commit("Ignore logs", &[(".gitignore", "*.log\n")]);
+    let test = write("tests/test_add.py", &format!("open('tests/in.log')\n{NEW_TEST}"));
+    let claim = reproduction(json!({"files": ["tests/test_add.py", "tests/in.log"]}));
+    scene.model.on("reproduce", [test, write("tests/in.log", ""), claim]);
+    scene.model.on(
+        "fix",
+        [
+            Reply::bash(MEND),
+            fix(json!({})),
+            Reply::bash("echo '!in.log' >> .gitignore"),
+            fix(json!({})),
+        ],
+    );
+    let record = scene.investigate(&[]).ends("fixed", "proven-fix");
+    assert!(record["refusals"][0]["why"].as_str().unwrap().contains("which git ignores"));
+    assert!(scene.machine.read("out/fix.patch").contains("b/tests/in.log"));
+}
+
+#[test]
+fn files_have_the_line_ends_of_a_real_checkout_and_patches_those_of_git() {
+    let scene = Scene::new();
+    scene.repo.commit("Use CRLF", &[(".gitattributes", "*.py text eol=crlf\n")]);
+    scene.project("[checks.ends]\nrun = \"! grep -L $'\\r' calc.py tests/*.py | grep .\"");
+    assert_eq!(accepts(&scene, MEND, json!({}))["checks"][0]["status"], "passed");
+    assert!(!scene.machine.read("out/fix.patch").contains('\r'));
+}
+
+#[test]
 fn a_fix_that_touches_a_protected_path() {
     for path in [".github/workflows/ci.yml", "locales/de.po"] {
         let scene = Scene::new();
@@ -170,7 +242,7 @@ fn the_formatter_changes_the_patch_and_nothing_else() {
 fn a_patch_carries_any_file_that_git_can() {
     let scene = Scene::new();
     let work = format!(
-        "{MEND}; chmod +x calc.py; printf '\\0\\377' > 'da\"ta é.bin'; ln -s calc.py link; rm README.md"
+        "{MEND}; chmod +x calc.py; printf '\\0\\377' > 'da\"ta é.bin'; ln -s calc.py link; rm README.md; mkdir README.md; touch README.md/new"
     );
     accepts(&scene, &work, json!({}));
     scene.repo.git(&["apply", "--index", "../out/fix.patch"]);

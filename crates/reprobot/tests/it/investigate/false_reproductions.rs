@@ -98,10 +98,30 @@ fn a_bug_that_the_model_planted() {
 }
 
 #[test]
+fn a_bug_planted_in_the_builds_output_or_through_a_link() {
+    let scene = Scene::new();
+    scene.project("build = 'mkdir -p dist && cp calc.py dist'");
+    let claim = json!({"command": format!("PYTHONPATH=dist {COMMAND}"), "files": ["tests/test_add.py", "dist/calc.py"]});
+    refuses(&scene, "true", claim, "generated, installed or linked");
+
+    let scene = Scene::new();
+    std::os::unix::fs::symlink("..", scene.repo.path.join("tests/top")).unwrap();
+    scene.repo.commit("Link", &[]);
+    let claim = || json!({"files": ["tests/test_add.py", "tests/top/calc.py"]});
+    refuses(&scene, "echo >> calc.py", claim(), "changes product code: `calc.py`");
+    refuses(
+        &scene,
+        "rm tests/top; mkdir tests/top; cp calc.py tests/top",
+        claim(),
+        "generated, installed or linked",
+    );
+}
+
+#[test]
 fn a_file_that_is_not_listed_or_not_allowed() {
     let listing = |path: &str| json!({"files": ["tests/test_add.py", path]});
     refuses(&Scene::new(), "true", json!({"files": []}), "does not contain the symptom");
-    refuses(&Scene::new(), "true", listing("tests/missing.py"), "does not exist");
+    refuses(&Scene::new(), "true", listing("tests/missing.py"), "is not a file");
     refuses(&Scene::new(), "true", listing("../home/.bashrc"), "not a path inside the repository");
     refuses(
         &Scene::new(),

@@ -65,16 +65,35 @@ fn unbuildable_commits_are_passed_over_and_never_blamed() {
 }
 
 #[test]
-fn each_commit_gets_its_own_dependencies() {
+fn nothing_installed_or_built_for_the_base_misleads_a_step() {
+    let projects = [
+        ("requirements.txt", "setup = 'cp requirements.txt sign'"),
+        ("grammar.txt", "setup = 'mkdir ~/once && cp grammar.txt sign'"),
+        ("header.txt", "build = '[ -e sign ] || cp header.txt sign'"),
+    ];
+    for (input, project) in projects {
+        let scene = Scene::empty("");
+        scene.project(project);
+        let calc = "def add(a, b): return a + int(open('sign').read()) * b";
+        scene.repo.commit("Start", &[("calc.py", calc), (input, "1")]);
+        scene.repo.commit("Wait", &[]);
+        let change = scene.repo.commit("Change", &[(input, "-1")]);
+        scene.repo.commit("Wait", &[]);
+        assert_eq!(history(&scene)["brokenBy"], change, "{project}");
+    }
+}
+
+#[test]
+fn a_partial_clone_gets_the_files_that_it_lacks() {
     let scene = Scene::empty("");
-    scene.project("setup = 'cp requirements.txt ~/sign'");
-    let calc =
-        "import os\ndef add(a, b): return a + int(open(os.path.expanduser('~/sign')).read()) * b";
-    scene.repo.commit("Start", &[("calc.py", calc), ("requirements.txt", "1")]);
-    scene.repo.commit("Wait", &[]);
-    let bump = scene.repo.commit("Bump", &[("requirements.txt", "-1")]);
-    scene.repo.commit("Wait", &[]);
-    assert_eq!(history(&scene)["brokenBy"], bump);
+    let origin = Repo::init(scene.machine.path("origin"));
+    origin.git(&["config", "uploadpack.allowFilter", "true"]);
+    let [_, culprit, _] = commit_each(&origin, [FIXED, &format!("{BUGGY}# old"), BUGGY]);
+    scene.repo.git(&["remote", "add", "origin", &format!("file://{}", origin.path.display())]);
+    scene.repo.git(&["fetch", "--quiet", "--filter=blob:none", "origin"]);
+    scene.repo.git(&["switch", "--quiet", "--detach", "origin/main"]);
+    assert_eq!(history(&scene)["brokenBy"], culprit);
+    scene.machine.run(&["replay", "out", "--repo=repo", "--ref=HEAD~2"]).exits(0);
 }
 
 #[test]
@@ -127,6 +146,13 @@ fn a_bug_of_an_older_release_is_proven_there_and_its_cure_named() {
         (&json!(cure), &json!(release))
     );
     assert_eq!(record["refusals"].as_array().unwrap().len(), 2);
+
+    scene.model.on("reproduce", [write("tests/test_add.py", NEW_TEST), claim("1.0")]);
+    scene.model.on("verify", [verdict(json!({"matchesReport": false}))]);
+    assert_eq!(
+        scene.investigate(&[]).ends("not-reproduced", "report-mismatch")["history"]["fixedBy"],
+        Value::Null
+    );
 }
 
 const CRASHING: &str = "def add(a, b):\n    return a / (b - 3)\n";

@@ -60,6 +60,8 @@ fn many_bundles_each_get_a_line() {
         ran.stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["bug"].clone());
     assert_eq!(bugs.collect::<Vec<_>>(), ["gone", "unknown", "present"]);
     replay(&scene, &["mended", "unproven"]).exits(125);
+    std::fs::remove_file(scene.machine.path("out/repro.patch")).unwrap();
+    replay(&scene, &["out"]).exits(125).says("lacks its repro.patch");
     replay(&scene, &["out", "nowhere"]).exits(2).says("nowhere");
 }
 
