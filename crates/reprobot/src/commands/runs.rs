@@ -3,6 +3,7 @@
 mod view;
 
 use std::io::{self, BufWriter, Write};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -11,6 +12,7 @@ use jiff::{Span, Timestamp, ZonedDateTime, civil, tz::TimeZone};
 use reprobot_bundle::Bundle;
 use reprobot_rules::record::{Mode, RunRecord, State};
 use reprobot_store::{Filter, Store};
+use serde::de::DeserializeOwned;
 
 use crate::settings::Settings;
 
@@ -32,22 +34,24 @@ enum Command {
 
 #[derive(clap::Args)]
 struct List {
+    /// Only runs of this repository
     #[arg(long, value_name = "OWNER/NAME")]
     repository: Option<String>,
+    /// Only runs of this issue
     #[arg(long, value_name = "NUMBER")]
     issue: Option<u64>,
     /// accepted, running, succeeded, failed, timed_out or budget_stopped
-    #[arg(long)]
+    #[arg(long, value_parser = named::<State>)]
     state: Option<State>,
     /// investigate or recorded-triage
-    #[arg(long)]
+    #[arg(long, value_parser = named::<Mode>)]
     mode: Option<Mode>,
     /// A date (2027-01-31), a time (2027-01-31T09:00Z) or an age (2h, 7d)
     #[arg(long, value_parser = moment)]
     since: Option<Timestamp>,
     /// The most runs to list [default: 50, or all with --json]
     #[arg(long, value_name = "COUNT")]
-    limit: Option<usize>,
+    limit: Option<NonZeroUsize>,
     /// Print an array of run records
     #[arg(long)]
     json: bool,
@@ -90,9 +94,9 @@ impl List {
         let Self { repository, issue, state, mode, since, limit, json } = self;
         let filter = Filter { repository, issue_number: issue, state, mode, since, cursor: None };
         if json {
-            return print_records(store, filter, limit.unwrap_or(usize::MAX), out).await;
+            return print_records(store, filter, limit.map_or(usize::MAX, usize::from), out).await;
         }
-        let page = store.summaries(&filter, limit.unwrap_or(50)).await?;
+        let page = store.summaries(&filter, limit.map_or(50, usize::from)).await?;
         if page.runs.is_empty() {
             eprintln!("No runs found. `reprobot investigate` and `reprobot triage` record them.");
             return Ok(());
@@ -157,6 +161,11 @@ async fn find(store: &Store, id: &str) -> anyhow::Result<RunRecord> {
         .get(id)
         .await?
         .with_context(|| format!("there is no run `{id}`; see `reprobot runs list`"))
+}
+
+/// Through serde, whose error lists the valid names.
+fn named<T: DeserializeOwned>(name: &str) -> serde_json::Result<T> {
+    serde_json::from_value(name.into())
 }
 
 fn moment(text: &str) -> Result<Timestamp, &'static str> {

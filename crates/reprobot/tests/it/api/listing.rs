@@ -88,6 +88,7 @@ async fn the_command_line_reads_the_same_record() {
     assert!(!(table.stdout + &shown.stdout).contains(['\u{1b}', '\u{7}']));
 
     machine.run(&["runs", "show", "unknown"]).exits(2).says("there is no run");
+    machine.run(&["runs", "list", "--state", "done"]).exits(2).says("`timed_out`");
     machine.run(&["runs", "cancel", id]).exits(2).says("already ended");
     Machine::new().run(&["runs", "list"]).exits(0).says("No runs");
     assert_eq!(Machine::new().run(&["runs", "list", "--json"]).json(), json!([]));
