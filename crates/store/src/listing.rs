@@ -113,11 +113,14 @@ impl Store {
         filter: &Filter,
         limit: usize,
     ) -> Result<Page<T>> {
+        // Spelled out, so that SQLite can see that its own index serves.
+        let of_issue =
+            if filter.issue_number.is_some() { "issue_number = $5" } else { "$5 IS NULL" };
         // The inner query reads only the index; the outer one reads only the page.
         let sql = format!(
             "SELECT page.created_at, page.id, runs.{column} FROM (SELECT created_at, id FROM runs \
              WHERE created_at >= $1 AND (created_at, id) < ($2, $3) \
-             AND ($4 IS NULL OR repository = $4) AND ($5 IS NULL OR issue_number = $5) \
+             AND ($4 IS NULL OR repository = $4) AND {of_issue} \
              AND ($6 IS NULL OR state = $6) AND ($7 IS NULL OR mode = $7) \
              ORDER BY created_at DESC, id DESC LIMIT $8) AS page \
              JOIN runs ON runs.id = page.id ORDER BY page.created_at DESC, page.id DESC"
