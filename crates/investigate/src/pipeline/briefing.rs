@@ -24,7 +24,9 @@ const REPORT_BYTES: usize = 60_000;
 const TOP_ENTRIES: usize = 60;
 const TOUCHED_BYTES: u64 = 2_000;
 const QUOTED_LOCATIONS: usize = 3;
-const LINES_AROUND: usize = 12;
+/// Further back than forward, to take in the function's signature and its documentation.
+const LINES_BEFORE: usize = 35;
+const LINES_AFTER: usize = 10;
 
 pub(super) struct Briefed {
     pub conversation: Conversation<Tools>,
@@ -102,7 +104,9 @@ impl Run<'_> {
         for (path, file) in files.iter().filter_map(|(path, file)| Some((path, file.as_ref()?))) {
             let is_near = |number: usize| {
                 locations.iter().any(|it| {
-                    *it.path == **path && number.abs_diff(it.line as usize) <= LINES_AROUND
+                    *it.path == **path
+                        && (number.saturating_sub(LINES_AFTER)..=number + LINES_BEFORE)
+                            .contains(&(it.line as usize))
                 })
             };
             let text = String::from_utf8_lossy(file.bytes());

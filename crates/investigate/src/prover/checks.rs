@@ -56,7 +56,7 @@ impl Bench {
         }
 
         let base = self.check_at_base(name, check).await?;
-        let removed: Vec<&str> = claim.removed_tests.iter().map(|test| &**test).collect();
+        let mut removed: Vec<&str> = claim.removed_tests.iter().map(|test| &**test).collect();
         if run.regressions(&base, &removed).is_empty() {
             return Ok(if run.is_clean() {
                 CheckStatus::Passed
@@ -66,12 +66,13 @@ impl Bench {
         }
 
         let (rerun, output) = desk.check(check).await?;
+        removed.extend(rerun.unsteadily_named(&run));
         let regressions = rerun.regressions(&base, &removed);
         let Some(first) = regressions.first() else {
-            return Ok(if rerun.is_clean() {
-                CheckStatus::PassedOnRerun
-            } else {
-                CheckStatus::AlreadyFailing
+            return Ok(match (run.is_clean(), rerun.is_clean()) {
+                (true, true) => CheckStatus::Passed,
+                (false, true) => CheckStatus::PassedOnRerun,
+                (_, false) => CheckStatus::AlreadyFailing,
             });
         };
         let evidence = format!(

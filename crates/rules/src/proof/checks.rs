@@ -62,6 +62,15 @@ impl CheckRun {
         self.passed && !self.has(Status::Failed)
     }
 
+    /// The tests whose parameters are named differently in `other`, a run of the same tree. Such a
+    /// name holds an address, a time or a random value, so its vanishing means nothing.
+    pub fn unsteadily_named<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a str> {
+        let both = self.tests.iter().zip(&other.tests);
+        let renamed =
+            both.flat_map(|(ours, theirs)| ours.keys().filter(|id| !theirs.contains_key(id)));
+        renamed.map(TestId::without_parameters)
+    }
+
     /// Each way in which this run is worse than `base`. `removed` are the tests that the fix declares.
     pub fn regressions(&self, base: &Self, removed: &[&str]) -> Vec<String> {
         let none = Tests::new();
@@ -93,6 +102,10 @@ impl CheckRun {
 }
 
 impl TestId {
+    fn without_parameters(&self) -> &str {
+        self.name.split('[').next().unwrap_or_default()
+    }
+
     /// A declaration may qualify the name (`tests/a.py::name`) or leave out its parameters.
     fn is_among(&self, declared: &[&str]) -> bool {
         let ends_in_word = |text: &str, word: &str| {
@@ -101,7 +114,7 @@ impl TestId {
                 rest.is_empty() || rest.ends_with([':', '.', '>', '/', '#']) || rest.ends_with("> ")
             })
         };
-        let names = [self.name.as_str(), self.name.split('[').next().unwrap_or_default()];
+        let names = [self.name.as_str(), self.without_parameters()];
         declared.iter().any(|declared| {
             names.iter().any(|name| ends_in_word(declared, name) || ends_in_word(name, declared))
         })
@@ -150,6 +163,13 @@ mod tests {
         assert_eq!(now.regressions(&base, &[]), ["`b[1]` has vanished", "`c` is now skipped"]);
         assert!(now.regressions(&base, &["tests/m.py::b", "c"]).is_empty());
         assert_eq!(now.regressions(&base, &["", "ab", "c"]), ["`b[1]` has vanished"]);
+    }
+
+    #[test]
+    fn a_name_that_differs_in_every_run_has_not_vanished() {
+        let (base, first, second) = (run("a[0x1] b[1]"), run("a[0x2] b[2]"), run("a[0x3] b[2]"));
+        let unsteady: Vec<_> = second.unsteadily_named(&first).collect();
+        assert_eq!(second.regressions(&base, &unsteady), ["`b[1]` has vanished"]);
     }
 
     #[test]
