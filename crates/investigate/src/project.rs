@@ -1,7 +1,8 @@
 //! Finds a repository's project settings: its own file, or else what can be detected.
 
+use std::fs::File;
+use std::io::{ErrorKind, Read};
 use std::path::Path;
-use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
 use reprobot_rules::detect::{self, Detected};
@@ -10,6 +11,8 @@ use reprobot_rules::report::decode;
 
 use crate::repository::users_git;
 
+const MAX_FILE_BYTES: u64 = 1 << 20;
+
 pub fn load(repo: &Path, commit: &str) -> Result<Project> {
     configured(repo)?.map_or_else(|| Ok(detected(repo, commit)?.project), Ok)
 }
@@ -17,11 +20,18 @@ pub fn load(repo: &Path, commit: &str) -> Result<Project> {
 /// The project file in the working tree, tracked or not.
 pub fn configured(repo: &Path) -> Result<Option<Project>> {
     let path = repo.join(PROJECT_FILE);
-    let read = || match fs::read(&path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => anyhow::Ok(None),
-        bytes => Ok(Some(Project::parse(&decode(&bytes?)?)?)),
+    let project = match File::open(&path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        file => file.map_err(Into::into).and_then(parse),
     };
-    read().with_context(|| path.display().to_string())
+    project.map(Some).with_context(|| path.display().to_string())
+}
+
+fn parse(file: File) -> Result<Project> {
+    let mut bytes = Vec::new();
+    let size = file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(size as u64 <= MAX_FILE_BYTES, "it is larger than the limit of 1 MiB");
+    Ok(Project::parse(&decode(&bytes)?)?)
 }
 
 pub fn detected(repo: &Path, commit: &str) -> Result<Detected> {

@@ -10,6 +10,8 @@ mod python;
 mod tests;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::ops::Bound;
 
 use crate::project::{Check, Globs, PROJECT_FILE, Project};
 
@@ -43,7 +45,7 @@ pub struct Detected {
 
 /// `files` are the tracked paths, and `read` gives the text of one of them.
 pub fn detect(files: &[String], read: impl Fn(&str) -> Option<String>) -> Detected {
-    let tree = Tree { files, read: &read };
+    let tree = Tree { files: files.iter().map(String::as_str).collect(), read: &read };
     let mut recipe = Recipe::default();
     let present: Vec<_> = ECOSYSTEMS.iter().filter(|kind| tree.has_any(kind.manifests)).collect();
     for ecosystem in &present {
@@ -53,8 +55,10 @@ pub fn detect(files: &[String], read: impl Fn(&str) -> Option<String>) -> Detect
         without_manifest(&mut recipe, &tree);
     }
     if recipe.project.checks.is_empty() {
-        recipe
-            .advise("No tests were found to check a fix against", "checks.test.run = \"COMMAND\"");
+        recipe.advise(
+            "No tests were found to check a fix against",
+            "run = \"COMMAND\" under [checks.test]",
+        );
     }
     recipe.finish()
 }
@@ -76,17 +80,23 @@ fn without_manifest(recipe: &mut Recipe, tree: &Tree) {
 
 /// The tracked files of one commit.
 struct Tree<'a> {
-    files: &'a [String],
+    files: BTreeSet<&'a str>,
     read: &'a dyn Fn(&str) -> Option<String>,
 }
 
 impl<'a> Tree<'a> {
-    fn paths(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.files.iter().map(String::as_str)
+    fn paths(&self) -> impl Iterator<Item = &'a str> {
+        self.files.iter().copied()
+    }
+
+    /// The paths that start with `prefix`, without it.
+    fn under<'b>(&'b self, prefix: &'b str) -> impl Iterator<Item = &'b str> {
+        let from = (Bound::Included(prefix), Bound::Unbounded);
+        self.files.range::<str, _>(from).map_while(move |path| path.strip_prefix(prefix))
     }
 
     fn has(&self, path: &str) -> bool {
-        self.paths().any(|tracked| tracked == path)
+        self.files.contains(path)
     }
 
     fn has_any(&self, paths: &[&str]) -> bool {
@@ -135,7 +145,9 @@ impl Recipe {
     }
 
     fn advise(&mut self, why: &str, line: &str) {
-        self.advice.push(format!("{why}. To mend that, put this in {PROJECT_FILE}: {line}"));
+        // A file with that line alone would switch off all else that was detected.
+        self.advice
+            .push(format!("{why}. In the {PROJECT_FILE} that `reprobot init` writes, set {line}"));
     }
 
     fn finish(mut self) -> Detected {

@@ -100,8 +100,7 @@ fn is_test(path: &str) -> bool {
 
 fn test_script<'a>(tree: &Tree, package: &'a Package) -> Option<(&'a str, &'a str)> {
     // Released packages keep the script, but often not the tests.
-    let mut files = tree.paths().filter_map(|path| path.strip_prefix(&package.path("")));
-    let has_tests = files.any(is_test);
+    let has_tests = tree.under(&package.path("")).any(is_test);
     package
         .script(&TEST_SCRIPTS)
         .filter(|(_, body)| has_tests && !body.contains("no test specified"))

@@ -62,13 +62,17 @@ fn install_with_uv(recipe: &mut Recipe, tree: &Tree, metadata: &Metadata) {
     // `uv run` would otherwise look for the network.
     recipe.env("UV_NO_SYNC", "1");
     recipe.path.push(format!("{TOOLS}/bin"));
-    recipe.setup.push(format!("command -v uv || python3 -m pip install --target \"{TOOLS}\" uv"));
+    recipe.setup.push(format!(
+        "command -v uv || {{ python3 -m venv \"{TOOLS}\" && \"{TOOLS}/bin/pip\" install -q uv; }}"
+    ));
     let extra = metadata.test_extra().map(|name| format!(" --extra {name}")).unwrap_or_default();
     let group = metadata.test_group().map(|name| format!(" --group {name}")).unwrap_or_default();
     let sync = "uv sync --frozen --all-packages";
-    recipe
-        .setup
-        .push(first_of([format!("{sync}{extra}{group}"), format!("{sync} --no-default-groups")]));
+    recipe.setup.push(first_of([
+        format!("{sync}{extra}{group}"),
+        format!("{sync}{extra}{group} --offline"),
+        format!("{sync} --no-default-groups"),
+    ]));
     recipe.setup.push("uv pip install pytest".into());
 
     let formats = tree.mentions(&[".pre-commit-config.yaml"], "ruff-format")

@@ -131,5 +131,5 @@ fn several_ecosystems_add_up() {
 fn what_cannot_be_detected_names_the_line_to_add() {
     has(&of(&[("web/package.json", "{}")]).advice[0], "setup = \"cd web && COMMAND\"");
     has(&of(&[("package.json", "{")]).advice[0], "not valid JSON");
-    has(&of(&[("Makefile", "")]).advice[1], "checks.test.run = ");
+    has(&of(&[("Makefile", "")]).advice[1], "under [checks.test]");
 }

@@ -9,6 +9,7 @@ use reprobot_rules::proof::checks::Status;
 use reprobot_sandbox::{Command, End, Output};
 
 use super::checklist::Checklist;
+use crate::terminal::DIM;
 
 const PATIENCE: Duration = Duration::from_secs(120);
 /// The shell's exit codes for a command that cannot be run, or is not found.
@@ -20,6 +21,9 @@ pub async fn try_out(
     commit: &str,
     run_checks: bool,
 ) -> Result<()> {
+    if site.project.setup.is_some() {
+        anstream::eprintln!("{DIM}      Setting up, which is slow the first time.{DIM:#}");
+    }
     let bench = site.prepare(commit).await?;
     match &bench.build_failure {
         Some(output) => {
@@ -57,7 +61,7 @@ async fn try_check(
         let remedy = format!("it wrote no JUnit XML at {report}; mend `run` or `junit`");
         list.fail(subject, &failure(&remedy, &output));
     } else if run.is_clean() && passed > 0 {
-        list.pass(subject, &format!("passes, with {passed} tests"));
+        list.pass(subject, &format!("passes (tests: {passed})"));
     } else if run.is_clean() {
         list.pass(subject, "passes");
     } else if passed > 0 {

@@ -30,12 +30,20 @@ impl Manager {
         }
     }
 
+    fn program(&self) -> &'static str {
+        match self {
+            Self::Npm => "npm",
+            Self::Pnpm(_) => "pnpm",
+            Self::YarnClassic | Self::Yarn(_) => "yarn",
+        }
+    }
+
     pub fn install(&self, recipe: &mut Recipe, tree: &Tree, root: &Package) {
         let (tool, installs) = match self {
             Self::Npm => return npm::install(recipe, tree, root),
             Self::Pnpm(version) if tree.has("pnpm-lock.yaml") => (
                 format!("pnpm@{version}"),
-                ["pnpm install --frozen-lockfile", "pnpm install --no-lockfile"],
+                ["pnpm install --frozen-lockfile", "pnpm install --no-frozen-lockfile"],
             ),
             Self::Pnpm(version) => (format!("pnpm@{version}"), ["pnpm install --no-lockfile"; 2]),
             Self::YarnClassic => (
@@ -52,7 +60,11 @@ impl Manager {
             }
         };
         recipe.path.push(format!("{TOOLS}/bin"));
-        recipe.setup.push(format!("npm install --global --prefix \"{TOOLS}\" {}", word(&tool)));
+        // Set-up runs again, with no network, for a fix that edits a manifest.
+        recipe.setup.push(first_of([
+            format!("[ -x \"{TOOLS}/bin/{}\" ]", self.program()),
+            format!("npm install --global --prefix \"{TOOLS}\" {}", word(&tool)),
+        ]));
         let no_scripts =
             if matches!(self, Self::Yarn(_)) { "--mode=skip-build" } else { "--ignore-scripts" };
         let [exact, lenient] = installs;
@@ -61,13 +73,13 @@ impl Manager {
 
     /// The command that runs one of `package`'s scripts, from the repository's root.
     pub fn run(&self, package: &Package, script: &str, arguments: &str) -> String {
-        let (program, folder_flag) = match self {
-            Self::Npm => ("npm", "--workspace"),
-            Self::Pnpm(_) => ("pnpm", "--dir"),
-            Self::YarnClassic | Self::Yarn(_) => ("yarn", "--cwd"),
+        let folder_flag = match self {
+            Self::Npm => "--workspace",
+            Self::Pnpm(_) => "--dir",
+            Self::YarnClassic | Self::Yarn(_) => "--cwd",
         };
         let folder = word(&package.folder);
-        let mut words = vec![program];
+        let mut words = vec![self.program()];
         if !package.folder.is_empty() {
             words.extend([folder_flag, &folder]);
         }
