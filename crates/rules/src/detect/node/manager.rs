@@ -67,6 +67,7 @@ impl Manager {
         ]));
         let no_scripts =
             if matches!(self, Self::Yarn(_)) { "--mode=skip-build" } else { "--ignore-scripts" };
+        // The second try still keeps to the lock file: newer versions can break the checks.
         let [exact, lenient] = installs;
         recipe.setup.push(first_of([exact.into(), format!("{lenient} {no_scripts}")]));
     }

@@ -11,6 +11,12 @@ const INSTALL: &str = r#"install() {
     --fetch-retry-mintimeout=500 --fetch-retry-maxtimeout=2000 "$@"
 }"#;
 
+/// Failing is slow, so a bisection does not try again at each older commit.
+const INSTALL_ALL: &str = r#"install_all() {
+  if git merge-base --is-ancestor HEAD "$(cat ~/failed-at)"; then return 1; fi 2>/dev/null
+  install || { git rev-parse HEAD >~/failed-at; return 1; }
+}"#;
+
 /// With `--omit=dev`, npm would still fail on a development dependency that is gone.
 const INSTALL_WITHOUT_DEV: &str = r#"install_without_dev() (
   cp -p package.json ~/package.json.kept
@@ -22,14 +28,15 @@ const TEST_FILES_READ: usize = 30;
 
 pub(super) fn install(recipe: &mut Recipe, tree: &Tree, root: &Package) {
     recipe.setup.push(INSTALL.into());
-    let mut tries = vec!["install".into()];
     if root.has("devDependencies") {
-        recipe.setup.push(INSTALL_WITHOUT_DEV.into());
         let needed = needed_by_tests(tree, root);
-        tries.extend((!needed.is_empty()).then(|| format!("install_without_dev {needed}")));
-        tries.push("install_without_dev".into());
+        let for_tests = (!needed.is_empty()).then(|| format!("install_without_dev {needed}"));
+        let tries = [Some("install_all".into()), for_tests, Some("install_without_dev".into())];
+        recipe.setup.extend([INSTALL_ALL.into(), INSTALL_WITHOUT_DEV.into()]);
+        recipe.setup.push(first_of(tries.into_iter().flatten()));
+    } else {
+        recipe.setup.push("install".into());
     }
-    recipe.setup.push(first_of(tries));
     // Install scripts run apart, so that one that has rotted does not undo the install.
     recipe.setup.push("npm rebuild || true".into());
     if tree.has_any(&["bun.lock", "bun.lockb"]) {
