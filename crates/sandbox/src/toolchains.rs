@@ -47,9 +47,8 @@ const BESIDE_BIN: &[&str] = &["lib", "lib64", "libexec", "include", "pyvenv.cfg"
 /// Also beside `bin` in an installation of its own, unlike `~/.local` or `~/.cargo`.
 const IN_INSTALLATION: &[&str] = &["share", "ssl", "boot", "release", "jmods"];
 const IN_GO_ROOT: &[&str] = &["pkg", "src", "go.env", "VERSION"];
-/// Of pyenv, rbenv, nodenv, asdf and mise.
-const BESIDE_SHIMS: &[&str] =
-    &["bin", "libexec", "versions", "version", "plugins", "installs", "pyenv.d", "rbenv.d"];
+/// Of pyenv, rbenv, nodenv, asdf and mise. Not their hooks, which fail `pip install` when the shims are read-only.
+const BESIDE_SHIMS: &[&str] = &["bin", "libexec", "versions", "version", "plugins", "installs"];
 
 #[derive(Clone)]
 pub struct Machine {
@@ -242,6 +241,7 @@ mod tests {
             "home/.nvm/versions/node/v22/etc/npmrc",
             "home/.local/share/keyrings/login",
             "home/.ssh/id_ed25519",
+            "home/.pyenv/pyenv.d/exec/pip-rehash.bash",
         ];
         let path = [
             "home/.cargo/bin",

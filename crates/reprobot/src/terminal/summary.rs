@@ -4,7 +4,9 @@ use std::path::Path;
 
 use anstyle::Style;
 use reprobot_bundle::Bundle;
-use reprobot_rules::findings::{Execution, FIX_PATCH, Findings, FixProof, History, Outcome, Proof};
+use reprobot_rules::findings::{
+    CheckStatus, Execution, FIX_PATCH, Findings, FixProof, History, Outcome, Proof,
+};
 use reprobot_rules::render::headline;
 
 use super::{BAD, BOLD, DIM, GOOD, WARY, indented, inert};
@@ -154,11 +156,13 @@ impl Page {
     }
 
     fn fix(&mut self, proof: &FixProof, patch: &[u8]) {
-        let mut facts: Vec<_> = proof
-            .checks
-            .iter()
-            .map(|check| format!("check {}: {}", check.name, check.status))
-            .collect();
+        let (idle, ran): (Vec<_>, Vec<_>) =
+            proof.checks.iter().partition(|check| check.status == CheckStatus::NotRun);
+        let mut facts: Vec<_> =
+            ran.iter().map(|check| format!("check {}: {}", check.name, check.status)).collect();
+        if !idle.is_empty() {
+            facts.push(format!("checks of other paths, not run: {}", idle.len()));
+        }
         if facts.is_empty() {
             facts.push("the project has no checks".into());
         }
