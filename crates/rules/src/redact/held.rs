@@ -56,6 +56,8 @@ pub(super) fn find(text: &str, places: &mut Vec<Range<usize>>) {
 fn forms(secret: &str) -> Vec<String> {
     let mut forms =
         vec![secret.to_owned(), url::form_urlencoded::byte_serialize(secret.as_bytes()).collect()];
+    // As it stands in JSON, and in a message that quotes it.
+    forms.push(secret.replace('\\', r"\\").replace('"', "\\\""));
     forms.extend((0..3).map(|offset| base64_core(secret, offset)));
     let lines = secret.lines().flat_map(|line| line.split("\\n"));
     forms.extend(

@@ -68,6 +68,7 @@ fn a_value_is_masked_for_its_name_but_never_blocks_a_fix() {
     let value = noise(32);
     let settings = [
         "Authorization: Bearer {}",
+        r"headers:\nBearer {}",
         "DB_PASSWORD={}",
         "password: {}\n",
         r#"{\"api_key\": \"{}\"}"#,
@@ -75,6 +76,7 @@ fn a_value_is_masked_for_its_name_but_never_blocks_a_fix() {
         "https://example.test/?access_token={}&page=2",
         "curl -u admin:{} localhost",
         "postgres://app:{}@db/app",
+        "Cookie: theme=dark; session={}; lang=en",
         "fastly = \"{}\"",
     ];
     for setting in settings {
@@ -82,6 +84,25 @@ fn a_value_is_masked_for_its_name_but_never_blocks_a_fix() {
         assert_eq!(mask_secrets(&text), setting.replace("{}", MASK));
         assert_eq!(find_secret(&text), None);
     }
+}
+
+#[test]
+fn a_value_of_letters_alone_is_masked_where_nothing_else_could_stand() {
+    let value = "CorrectHorseBatteryStapleCorrectHorse";
+    let settings = ["Bearer {}", r#""password": "{}""#, "?api_key={}&x", "PASSWORD={}"];
+    for setting in settings {
+        assert_eq!(mask_secrets(&setting.replace("{}", value)), setting.replace("{}", MASK));
+    }
+    for prefix in ["sk-", "hf_"] {
+        assert_eq!(mask_secrets(&format!("{prefix}{value}")), MASK);
+    }
+}
+
+#[test]
+fn a_held_secret_is_found_inside_json() {
+    let secret = r#"say"it\twice"#;
+    hold_secret(secret);
+    assert_eq!(mask_held_secrets(&serde_json::json!([secret]).to_string()), r#"["[REDACTED]"]"#);
 }
 
 #[test]
