@@ -102,6 +102,10 @@ impl<B: Toolbox> Conversation<B> {
             match self.session.call(stage, &mut self.transcript, schema).await {
                 Err(error)
                     if error.code == ErrorCode::ContextOverflow && self.transcript.prune() => {}
+                // One may be too large, or the model may have no sight. No code says which.
+                Err(error)
+                    if error.message.to_lowercase().contains("image")
+                        && self.transcript.drop_images() => {}
                 // Not every server takes a response schema, and the request in words may be enough.
                 Err(error) if error.code == ErrorCode::ProviderError && schema.take().is_some() => {
                 }

@@ -196,6 +196,11 @@ impl<'a, T: Submission, B: Toolbox> OpenStage<'a, T, B> {
             }
         };
         self.note(format!("{fault} {remedy}"));
+        // Without tools, every reply is a try.
+        if !self.conversation.has_tools() {
+            self.tries += 1;
+            self.last_rejection = fault;
+        }
         Ok(None)
     }
 

@@ -38,7 +38,7 @@ pub(crate) struct Budget {
     day_usd: f64,
     ledger: Option<Arc<dyn Ledger>>,
     time: Duration,
-    pub started: Instant,
+    started: Instant,
     spending: Mutex<Spending>,
 }
 
@@ -48,6 +48,8 @@ struct Spending {
     total: Charge,
     last_call: Charge,
     slowest_call: Duration,
+    /// The time that the run took before it was resumed.
+    earlier_time: Duration,
 }
 
 impl Budget {
@@ -64,12 +66,16 @@ impl Budget {
     }
 
     pub fn deadline(&self) -> Instant {
-        self.started + self.time
+        self.started + self.time.saturating_sub(self.spending.lock().unwrap().earlier_time)
+    }
+
+    pub fn runtime(&self) -> Duration {
+        self.spending.lock().unwrap().earlier_time + self.started.elapsed()
     }
 
     /// Counts what a run had spent before it was resumed.
-    pub fn carry_over(&self, spent: Charge) {
-        self.spending.lock().unwrap().total = spent;
+    pub fn carry_over(&self, total: Charge, earlier_time: Duration) {
+        *self.spending.lock().unwrap() = Spending { total, earlier_time, ..Spending::default() };
     }
 
     /// Reserves a call of `input` tokens. Its reply may get less than `output`, if little is left.
@@ -125,7 +131,7 @@ impl Budget {
 
     /// The limit that is so near that a call of `input` tokens should be the last.
     pub fn shortage(&self, price: Price, input: u64) -> Option<RunError> {
-        let Spending { total, last_call, slowest_call } = *self.spending.lock().unwrap();
+        let Spending { total, last_call, slowest_call, .. } = *self.spending.lock().unwrap();
         // There must be room for a call like the last one, and then for the worst case of another.
         let next = Charge {
             usd: last_call.usd + price.at_most(input.saturating_sub(last_call.tokens), 0),

@@ -30,6 +30,8 @@ const OVERFLOW: [&str; 8] = [
 ];
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const LONGEST_WAIT: Duration = Duration::from_secs(3_600);
+/// A model is not left for a fallback any sooner than this.
+const FAIR_WAIT: Duration = Duration::from_secs(20);
 
 #[derive(Debug)]
 pub(crate) struct Fault {
@@ -77,6 +79,7 @@ impl Fault {
         };
         let message = [
             "/error/message",
+            "/0/error/message",
             "/errors/0/message",
             "/error/0/message",
             "/error",
@@ -95,7 +98,7 @@ impl Fault {
             code,
             status: Some(status),
             detail: format!("HTTP {status}: {}{remedy}", message.unwrap_or("no reason given")),
-            passing,
+            passing: passing && headers.get("x-should-retry").is_none_or(|it| it != "false"),
             retry_after: retry_after(headers, &json),
             billable: false,
         }
@@ -119,6 +122,12 @@ pub(crate) struct Patience {
 }
 
 impl Patience {
+    /// How much of the run's time one reply may take. A model that hangs must leave some over.
+    pub fn share_of(self, time_left: Duration) -> Duration {
+        let share = (time_left * 2 / 3).max(FAIR_WAIT).min(time_left);
+        if self.has_fallback { share } else { time_left }
+    }
+
     /// The wait before trying again, after `retried` retries. None to give the model up.
     pub fn wait(self, fault: &Fault, retried: u32) -> Option<Duration> {
         let (retries, longest_seconds) = match (self.has_fallback, self.has_work_to_lose) {
@@ -204,6 +213,15 @@ mod tests {
         let patience = Patience { has_fallback: false, has_work_to_lose: true };
         let waits: Vec<_> = (0..).map_while(|retried| patience.wait(&outage, retried)).collect();
         assert!(waits.is_sorted() && waits.iter().sum::<Duration>() > Duration::from_secs(10));
+    }
+
+    #[test]
+    fn a_model_that_hangs_leaves_time_for_its_fallback() {
+        let seconds = |has_fallback, left| {
+            let patience = Patience { has_fallback, has_work_to_lose: false };
+            patience.share_of(Duration::from_secs(left)).as_secs()
+        };
+        assert_eq!([seconds(true, 60), seconds(true, 5), seconds(false, 60)], [40, 5, 60]);
     }
 
     #[test]

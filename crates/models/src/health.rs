@@ -36,6 +36,12 @@ impl Health {
         measures.failure_rate = blend(measures.failure_rate, 1.0);
     }
 
+    /// A run's deadline cut a call short, which shows only that a reply takes longer than that.
+    pub fn outlasted(&self, waited: Duration) {
+        let seconds = &mut self.0.lock().unwrap().seconds;
+        *seconds = Some(seconds.unwrap_or(0.0).max(waited.as_secs_f64()));
+    }
+
     pub fn cool_down(&self, time: Duration) {
         self.0.lock().unwrap().cools_until = Some(Instant::now() + time);
     }

@@ -43,9 +43,10 @@ impl Model {
         let listed_output = listing.map_or(u64::MAX, |listing| listing.max_output_tokens);
         let default_output =
             DEFAULT_OUTPUT_TOKENS.min(listed_output).min(context_tokens.div_ceil(4));
+        let listed_price = listing.map(|listing| listing.price);
         Ok(Self {
-            configured_price: configured_price(&target, &table, api)?,
-            listed_price: listing.map(|listing| listing.price),
+            configured_price: configured_price(&target, &table, api, listed_price)?,
+            listed_price,
             quality: table.quality.map_or(0.0, f64::from),
             context_tokens,
             max_output_tokens: table.max_output_tokens.map_or(default_output, u64::from),
@@ -88,6 +89,7 @@ fn configured_price(
     target: &Target,
     table: &ModelConfig,
     api: Option<Api>,
+    listed: Option<Price>,
 ) -> Result<Option<Price>, ConfigError> {
     let cached = table.cached_input_usd_per_mtok;
     let (input, output) = match (table.input_usd_per_mtok, table.output_usd_per_mtok, cached) {
@@ -100,6 +102,8 @@ fn configured_price(
         }
     };
     let (read, write) = if api == Some(Api::Anthropic) { (0.1, 1.25) } else { (1.0, 1.0) };
+    // Recent OpenAI models charge more for a cache write too.
+    let write = listed.filter(|it| it.input > 0.0).map_or(write, |it| it.cache_write / it.input);
     let cache_read = cached.map_or(input * read, f64::from);
     Ok(Some(Price { input, output, cache_read, cache_write: input * write }))
 }

@@ -32,12 +32,8 @@ struct Shared {
 
 /// A request for a route that does not exist or cannot be used.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{message}")]
-pub struct RouteError {
-    /// The field at fault, as the HTTP API names it.
-    pub field: &'static str,
-    pub message: String,
-}
+#[error("{0}")]
+pub struct RouteError(String);
 
 impl Router {
     /// `model` is the `--model` flag, which serves every role.
@@ -121,16 +117,13 @@ impl Router {
         for role in ROLES {
             routes.insert(role, health::order(self.narrow(role, &options.requested)?, policy));
         }
-        let refuse = |field| move |error: ConfigError| RouteError { field, message: error.0 };
+        let refuse = |error: ConfigError| RouteError(error.0);
         let route = &routes[&options.role];
         if !options.dry_run {
-            self.check_route(options.role, route).map_err(refuse("model"))?;
+            self.check_route(options.role, route).map_err(refuse)?;
         }
         if options.max_cost_usd.is_some() {
-            route
-                .iter()
-                .try_for_each(|model| model.check_priced("maxCostUsd"))
-                .map_err(refuse("maxCostUsd"))?;
+            route.iter().try_for_each(|model| model.check_priced("maxCostUsd")).map_err(refuse)?;
         }
         Ok(Session::new(self.clone(), routes, policy, options))
     }
@@ -165,10 +158,7 @@ impl Router {
             valid.sort();
             valid.dedup();
             let valid = if valid.is_empty() { "none".into() } else { valid.join(", ") };
-            RouteError {
-                field,
-                message: format!("unknown {field}; the configured ones are: {valid}"),
-            }
+            RouteError(format!("unknown {field}; the configured ones are: {valid}"))
         })
     }
 }

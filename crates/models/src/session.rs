@@ -94,13 +94,13 @@ impl Session {
             usd: accounting.cost_usd.unwrap_or(0.0),
             tokens: accounting.total_tokens.unwrap_or(0),
         };
-        self.0.budget.carry_over(spent);
+        self.0.budget.carry_over(spent, Duration::from_millis(accounting.runtime_ms));
         let accounting = routing.resolved.is_some().then_some(accounting);
         *self.0.log.lock().unwrap() = Log { routing, accounting, last_output: None };
     }
 
     pub fn accounting(&self) -> Accounting {
-        let runtime_ms = self.0.budget.started.elapsed().as_millis() as u64;
+        let runtime_ms = self.0.budget.runtime().as_millis() as u64;
         Accounting { runtime_ms, ..self.0.log.lock().unwrap().accounting.unwrap_or_default() }
     }
 

@@ -13,6 +13,7 @@ pub(crate) const BYTES_PER_TOKEN: u64 = 2;
 const IMAGE_WEIGHT: usize = 2_000 * BYTES_PER_TOKEN as usize;
 const MESSAGE_WEIGHT: usize = 32;
 const PRUNED: &str = "[Old output was removed to save room. Run the tool again if you need it.]";
+const REFUSED_IMAGE: &str = "[The picture could not be shown to you. Go on without it.]";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tool {
@@ -96,7 +97,7 @@ impl Message {
     }
 }
 
-/// Short of [`Transcript::prune`], it only grows at its end, so the provider's cache holds.
+/// Short of pruning, it only grows at its end, so the provider's cache holds.
 pub struct Transcript {
     pub(crate) system: String,
     pub(crate) tools: Vec<Tool>,
@@ -115,10 +116,6 @@ impl Transcript {
             |tool: &Tool| MESSAGE_WEIGHT + tool.description.len() + tool.schema.to_string().len();
         let weight = system.len() + tools.iter().map(of_tool).sum::<usize>();
         Self { system, tools, messages: Vec::new(), pruned_at: 0, weight, measured: (0, 0) }
-    }
-
-    pub fn tools(&self) -> &[Tool] {
-        &self.tools
     }
 
     pub fn say(&mut self, text: impl Into<String>) {
@@ -161,11 +158,28 @@ impl Transcript {
                 break;
             }
         }
+        self.has_shrunk_from(before)
+    }
+
+    /// Puts a note in the place of each image. False if there was none.
+    pub fn drop_images(&mut self) -> bool {
+        let before = self.weight;
+        for message in self.messages.iter_mut().filter(|it| matches!(it, Message::Image { .. })) {
+            *message = Message::User(REFUSED_IMAGE.into());
+            self.weight -= IMAGE_WEIGHT - REFUSED_IMAGE.len();
+        }
+        self.has_shrunk_from(before)
+    }
+
+    fn has_shrunk_from(&mut self, before: usize) -> bool {
+        if self.weight == before {
+            return false;
+        }
         let (tokens, weight) = self.measured;
         let kept = weight.min(self.weight);
         self.measured = (tokens * kept as u64 / weight.max(1) as u64, kept);
         self.pruned_at = self.messages.len();
-        self.weight < before
+        true
     }
 
     pub(crate) fn has_replies(&self) -> bool {

@@ -34,7 +34,11 @@ impl Usage {
         let usd = usage["cost"].as_f64().filter(|usd| *usd >= 0.0);
         let openai = |input: &str, output: &str| Self {
             input: count(input),
-            output: count(output),
+            // xAI and Gemini leave reasoning out of the output here, but not out of the total.
+            output: count(output).map(|visible| {
+                let rest = || count("/total_tokens")?.checked_sub(count(input)?);
+                visible.max(rest().unwrap_or(0))
+            }),
             cache_read: count(&format!("{input}_details/cached_tokens")),
             cache_write: count(&format!("{input}_details/cache_write_tokens")),
             usd,
@@ -86,6 +90,10 @@ mod tests {
             (
                 Api::Openai,
                 json!({"usage": {"prompt_tokens": 100, "completion_tokens": 30, "prompt_tokens_details": {"cached_tokens": 60}}}),
+            ),
+            (
+                Api::Openai,
+                json!({"usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 130, "prompt_tokens_details": {"cached_tokens": 60}}}),
             ),
             (
                 Api::OpenaiResponses,

@@ -20,6 +20,18 @@ use crate::transcript::{Reply, ToolCall};
 use crate::usage::Usage;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+/// Where each API says why its reply ended.
+const STOP_REASON: [&str; 4] = [
+    "/choices/0/finish_reason",
+    "/incomplete_details/reason",
+    "/stop_reason",
+    "/candidates/0/finishReason",
+];
+/// The provider's filter ended the reply, and would end the next one too.
+const REFUSED: [&str; 6] =
+    ["content_filter", "refusal", "SAFETY", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"];
+/// The reply is unfit for use, but the model may do better.
+const SPOILT: [&str; 3] = ["schema_enforcement_failed", "MALFORMED_FUNCTION_CALL", "RECITATION"];
 
 /// Loading the system's certificates is slow, so it waits for the first HTTPS call.
 #[derive(Default)]
@@ -33,6 +45,8 @@ pub(crate) struct Answer {
     /// The reply as it must be sent back.
     pub parts: Vec<ContentPart>,
     pub usage: Usage,
+    /// A refusal has status 200 and is billed, but nothing in it may be used.
+    pub refusal: Option<Fault>,
 }
 
 impl Client {
@@ -53,6 +67,7 @@ impl Client {
                     parts: sendable(Vec::new(), &reply),
                     reply,
                     usage: Usage::read(api, &response_body),
+                    refusal: refusal(&response_body),
                 })
             }
             Err(genai::Error::WebModelCall { webc_error, .. }) => Err(web_fault(webc_error)),
@@ -78,12 +93,12 @@ impl Client {
 
 /// Gateways report some failures with status 200, and a wrong address may answer with anything.
 fn check_body(api: Api, body: &Value) -> Result<(), Fault> {
-    if !body["error"].is_null() {
-        let status = body["error"]["code"].as_u64().and_then(|code| u16::try_from(code).ok());
+    if let Some(failed) = [body, &body["choices"][0]].iter().find(|it| !it["error"].is_null()) {
+        let status = failed["error"]["code"].as_u64().and_then(|code| u16::try_from(code).ok());
         return Err(Fault::of_response(
             status.unwrap_or(502),
             &HeaderMap::new(),
-            &body.to_string(),
+            &failed.to_string(),
         ));
     }
     if let Some(reason) = body["promptFeedback"]["blockReason"].as_str() {
@@ -105,14 +120,30 @@ fn answer(api: Api, response: ChatResponse, body: &Value) -> Answer {
         calls: calls
             .map(|call| ToolCall { name: call.fn_name.clone(), args: call.fn_arguments.clone() })
             .collect(),
-        broken: matches!(response.stop_reason, Some(StopReason::MaxTokens(_))),
+        broken: matches!(response.stop_reason, Some(StopReason::MaxTokens(_)))
+            || SPOILT.contains(&stop_reason(body)),
     };
     let mut parts = response.content.into_parts();
     // Servers that send this field want it back, and some of the others refuse it.
     if let Some(reasoning) = body["choices"][0]["message"]["reasoning_content"].as_str() {
         parts.push(ContentPart::ReasoningContent(reasoning.into()));
     }
-    Answer { parts: sendable(parts, &reply), reply, usage: Usage::read(api, body) }
+    Answer {
+        parts: sendable(parts, &reply),
+        reply,
+        usage: Usage::read(api, body),
+        refusal: refusal(body),
+    }
+}
+
+fn stop_reason(body: &Value) -> &str {
+    STOP_REASON.iter().find_map(|path| body.pointer(path)?.as_str()).unwrap_or_default()
+}
+
+fn refusal(body: &Value) -> Option<Fault> {
+    let reason = Some(stop_reason(body)).filter(|reason| REFUSED.contains(reason))?;
+    let reason = body["stop_details"]["explanation"].as_str().unwrap_or(reason);
+    Some(Fault { status: Some(200), ..lasting(format!("it declined to answer: {reason}")) })
 }
 
 /// Providers refuse blank text, and a message with neither text nor calls.

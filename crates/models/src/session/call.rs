@@ -99,7 +99,7 @@ impl Session {
                 schema,
                 max_output_tokens: hold.output_tokens,
             };
-            let (fault, error) = match self.attempt(&request, hold).await {
+            let (fault, error) = match self.attempt(&request, hold, patience).await {
                 Ok(answer) => return Ok(Ok(answer)),
                 Err(_) if Instant::now() >= self.deadline() => {
                     return Err(self.0.budget.out_of_time());
@@ -127,42 +127,54 @@ impl Session {
         &self,
         request: &Request<'_>,
         hold: Hold<'_>,
+        patience: Patience,
     ) -> Result<Answer, (Fault, RunError)> {
         let Request { model, stage, endpoint, .. } = *request;
         let started = Instant::now();
-        let give_up = self.deadline().min(started + endpoint.timeout);
+        let give_up = started + patience.share_of(self.deadline() - started).min(endpoint.timeout);
         let result = tokio::time::timeout_at(give_up, self.0.router.client().call(request)).await;
         let took = started.elapsed();
-        match result.unwrap_or_else(|_| {
-            Err(Fault::unanswered(ErrorCode::Timeout, "no answer in time", true))
-        }) {
-            Ok(answer) => {
-                model.health.succeeded(took);
-                self.note_attempt(stage, model, AttemptOutcome::Succeeded, Some(200), took, None);
+        let fault = match result {
+            Ok(Ok(mut answer)) => {
                 self.account(request, &answer, took, hold);
-                Ok(answer)
+                let Some(refusal) = answer.refusal.take() else {
+                    model.health.succeeded(took);
+                    self.note_attempt(
+                        stage,
+                        model,
+                        AttemptOutcome::Succeeded,
+                        Some(200),
+                        took,
+                        None,
+                    );
+                    return Ok(answer);
+                };
+                refusal
             }
-            Err(fault) => {
+            Ok(Err(fault)) => {
                 if !fault.billable {
                     hold.settle(Charge::default());
                 }
-                // One run's short deadline says nothing of the model.
-                if fault.is_the_models() && Instant::now() < self.deadline() {
-                    model.health.failed();
-                }
-                let message = Redacted::new(format!("{}: {}", model.target, fault.detail));
-                let error = RunError { code: fault.code, message: message.shortened(600) };
-                self.note_attempt(
-                    stage,
-                    model,
-                    AttemptOutcome::Failed,
-                    fault.status,
-                    took,
-                    Some(error.clone()),
-                );
-                Err((fault, error))
+                fault
             }
+            Err(_) => Fault::unanswered(ErrorCode::Timeout, "no answer in time", true),
+        };
+        if Instant::now() >= self.deadline() {
+            model.health.outlasted(took);
+        } else if fault.is_the_models() {
+            model.health.failed();
         }
+        let message = Redacted::new(format!("{}: {}", model.target, fault.detail));
+        let error = RunError { code: fault.code, message: message.shortened(600) };
+        self.note_attempt(
+            stage,
+            model,
+            AttemptOutcome::Failed,
+            fault.status,
+            took,
+            Some(error.clone()),
+        );
+        Err((fault, error))
     }
 
     fn account(&self, request: &Request, answer: &Answer, took: Duration, hold: Hold) {

@@ -15,6 +15,11 @@ use crate::model::Model;
 use crate::provider::Endpoint;
 use crate::transcript::{Message, Transcript};
 
+/// Anthropic refuses a smaller budget.
+const LEAST_THINKING_TOKENS: u64 = 1_024;
+/// What Gemini takes in place of a signature, on a call that another model made.
+const UNSIGNED: &str = "skip_thought_signature_validator";
+
 #[derive(Clone, Copy)]
 pub(crate) struct Request<'a> {
     pub run_id: &'a str,
@@ -102,7 +107,7 @@ impl Request<'_> {
                     let content = MessageContent::from_parts(if is_own {
                         parts.clone()
                     } else {
-                        portable(parts, index)
+                        portable(parts, index, self.endpoint)
                     });
                     call_ids =
                         content.tool_calls().iter().map(|call| call.call_id.clone()).collect();
@@ -135,13 +140,6 @@ impl Request<'_> {
     pub(super) fn options(&self) -> ChatOptions {
         let Endpoint { api, model, .. } = self.endpoint;
         let is_openai = matches!(api, Api::Openai | Api::OpenaiResponses);
-        let effort = self.model.effort.map(|effort| match effort {
-            Effort::None => ReasoningEffort::Zero,
-            Effort::Low => ReasoningEffort::Low,
-            Effort::Medium => ReasoningEffort::Medium,
-            Effort::High => ReasoningEffort::High,
-            Effort::Max => ReasoningEffort::Max,
-        });
         let extra_body = match api {
             // Nothing is stored at OpenAI, so reasoning must come back to us to be sent again.
             Api::OpenaiResponses if !is_without_reasoning(model) => {
@@ -158,9 +156,7 @@ impl Request<'_> {
         ChatOptions {
             max_tokens: Some(u32::try_from(self.max_output_tokens).unwrap_or(u32::MAX)),
             capture_raw_body: Some(true),
-            // Without an effort, genai takes one off the end of a name such as `mistral-medium`.
-            // A budget stops that, and is not sent in OpenAI's dialects.
-            reasoning_effort: effort.or(is_openai.then_some(ReasoningEffort::Budget(0))),
+            reasoning_effort: self.effort(),
             // Without a key, genai turns off the cache of recent OpenAI models.
             prompt_cache_key: (is_openai && model.starts_with("gpt-")).then(|| self.run_id.into()),
             response_format: self
@@ -171,6 +167,40 @@ impl Request<'_> {
             ..ChatOptions::default()
         }
     }
+
+    fn effort(&self) -> Option<ReasoningEffort> {
+        let Endpoint { api, model, .. } = self.endpoint;
+        let Some(effort) = self.model.effort else {
+            // Given none, genai takes one off the end of a name such as `mistral-medium` or
+            // `qwen3-max`. Each of these stops that, and is not sent.
+            return match api {
+                Api::Openai | Api::OpenaiResponses => Some(ReasoningEffort::Budget(0)),
+                Api::Anthropic if model.contains("claude") => None,
+                Api::Anthropic | Api::Gemini => Some(ReasoningEffort::Zero),
+            };
+        };
+        let (level, thinking_tokens) = match effort {
+            Effort::None if *api == Api::Gemini => (ReasoningEffort::Budget(0), 0),
+            Effort::None => (ReasoningEffort::Zero, 0),
+            Effort::Low => (ReasoningEffort::Low, LEAST_THINKING_TOKENS),
+            Effort::Medium => (ReasoningEffort::Medium, 8_000),
+            Effort::High => (ReasoningEffort::High, 24_000),
+            Effort::Max => (ReasoningEffort::Max, 24_000),
+        };
+        if *api != Api::Anthropic || !thinks_by_budget(model) {
+            return Some(level);
+        }
+        // The budget must be below the output limit, and the answer needs room too.
+        Some(match thinking_tokens.min(self.max_output_tokens / 2) {
+            ..LEAST_THINKING_TOKENS => ReasoningEffort::Zero,
+            tokens => ReasoningEffort::Budget(tokens as u32),
+        })
+    }
+}
+
+/// On Anthropic's API, these take a number of thinking tokens and no effort.
+fn thinks_by_budget(model: &str) -> bool {
+    !model.contains("claude") || model.contains("haiku-4-5") || model.contains("sonnet-4-5")
 }
 
 /// These refuse a request for encrypted reasoning.
@@ -179,13 +209,14 @@ fn is_without_reasoning(model: &str) -> bool {
 }
 
 /// A reply without what only its author accepts: signed reasoning, and its style of call id.
-fn portable(parts: &[ContentPart], message_index: usize) -> Vec<ContentPart> {
+fn portable(parts: &[ContentPart], message_index: usize, reader: &Endpoint) -> Vec<ContentPart> {
+    let wants_signature = reader.api == Api::Gemini && !reader.model.starts_with("gemini-2");
     let keep = |(index, part): (usize, &ContentPart)| match part {
         ContentPart::Text(_) => Some(part.clone()),
         ContentPart::ToolCall(call) => Some(ContentPart::ToolCall(genai::chat::ToolCall {
             // Nine letters or digits is the one form that every provider takes.
             call_id: format!("c{message_index:05}{index:03}"),
-            thought_signatures: None,
+            thought_signatures: wants_signature.then(|| vec![UNSIGNED.into()]),
             ..call.clone()
         })),
         _ => None,

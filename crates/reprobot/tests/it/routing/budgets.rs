@@ -2,6 +2,10 @@
 
 use std::time::Duration;
 
+use reprobot_models::{Config, Router, SessionOptions};
+use reprobot_rules::record::{Accounting, Routing};
+use reprobot_rules::stage::Role;
+
 use super::*;
 
 fn with_usage(usage: Value) -> Reply {
@@ -92,4 +96,36 @@ fn a_run_ends_at_its_time_limit() {
     let record =
         triage(&Machine::with_model(&model, "[limits]\nrun_minutes = 0.01"), &[]).exits(1).json();
     assert_eq!([&record["state"], &record["error"]["code"]], ["timed_out", "timeout"]);
+}
+
+#[test]
+fn a_configured_price_keeps_the_snapshots_surcharge_on_a_cache_write() {
+    let details = json!({"cache_write_tokens": 1_000});
+    let usage =
+        json!({"prompt_tokens": 1_000, "completion_tokens": 0, "prompt_tokens_details": details});
+    let config = "[providers.openai]\nbase_url = 'URL'\n\
+                  [models.'openai/gpt-5.6']\ninput_usd_per_mtok = 4\noutput_usd_per_mtok = 10";
+    let machine = machine(&model([with_usage(usage)]), config);
+    let mut command = triage_command(&machine, &["--model", "gpt-5.6"]);
+    let record = Ran::of(command.env("OPENAI_API_KEY", "none")).exits(0).json();
+    assert_eq!(record["accounting"]["costUsd"], 0.005);
+}
+
+#[test]
+fn prose_and_bad_shapes_share_a_triages_three_tries() {
+    let invalid = Reply::tool("submit_triage", json!({}));
+    let model = model([Reply::text("Hmm."), invalid, Reply::text("Hmm."), submits()]);
+    let record = triage(&Machine::with_model(&model, ""), &[]).exits(1).json();
+    assert_eq!(record["error"]["code"], "invalid_output");
+    assert_eq!(model.requests().len(), 3);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_resumed_run_keeps_its_clock() {
+    let router = Router::new(Config::default(), |_| None, Some("ollama/big")).unwrap();
+    let session = router.session(SessionOptions::new("run", Role::Investigate)).unwrap();
+    let earlier = Accounting { runtime_ms: 45 * 60_000, ..Accounting::default() };
+    session.resume(Routing::default(), earlier);
+    assert_eq!(session.accounting(), earlier);
+    assert_eq!(session.deadline() - tokio::time::Instant::now(), Duration::from_mins(15));
 }

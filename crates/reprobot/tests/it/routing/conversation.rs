@@ -150,6 +150,17 @@ async fn a_model_without_sight_is_sent_no_image() {
 }
 
 #[tokio::test]
+async fn a_refused_image_does_not_end_the_run() {
+    let refusal = refuses(400, json!({"message": "image dimensions exceed max allowed size"}));
+    let (model, mut conversation) = start([Reply::bash("look"), refusal.clone(), claims()], "");
+    reproduce(&mut conversation).await.unwrap();
+    assert!(model.heard("reproduce").ends_with("Go on without it.]"));
+
+    let (_model, mut conversation) = start([Reply::bash("look"), refusal], "");
+    assert_eq!(reproduce(&mut conversation).await, Err(ErrorCode::ProviderError));
+}
+
+#[tokio::test]
 async fn a_reply_that_was_cut_off_is_not_run() {
     let mut cut = Reply::bash("half a comm");
     cut.body["choices"][0]["finish_reason"] = json!("length");

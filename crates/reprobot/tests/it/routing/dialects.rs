@@ -161,12 +161,85 @@ fn a_fallback_is_not_sent_another_models_signed_reasoning() {
         refuses(401, json!({})),
         anthropic(json!([anthropic_call(verdict())])),
     ]);
-    let machine = machine(&model, "[providers.mock]\napi = 'anthropic'\nbase_url = 'URL'");
-    triage(&machine, &["--model", "mock/one,mock/two"]).exits(0);
+    triage(&speaking("anthropic", &model, ""), &["--model", "mock/one,mock/two"]).exits(0);
     let messages = &model.requests()[2].body["messages"];
     assert!(!messages.to_string().contains("signed"));
     assert_eq!(
         messages[1]["content"][0]["id"].as_str().unwrap(),
         messages[2]["content"][0]["tool_use_id"]
     );
+}
+
+fn gemini(candidate: Value) -> Reply {
+    Reply::raw(200, json!({"candidates": [candidate]}))
+}
+
+fn gemini_call(args: Value) -> Reply {
+    gemini(
+        json!({"content": {"parts": [{"functionCall": {"name": "submit_triage", "args": args}}]}}),
+    )
+}
+
+/// A machine whose provider, `mock`, speaks `api`.
+fn speaking(api: &str, model: &Model, more: &str) -> Machine {
+    machine(model, &format!("[providers.mock]\napi = '{api}'\nbase_url = 'URL'\n{more}"))
+}
+
+#[test]
+fn gemini_is_told_that_another_models_call_has_no_signature() {
+    let model = model([gemini_call(json!({})), refuses(401, json!({})), gemini_call(verdict())]);
+    triage(&speaking("gemini", &model, ""), &["--model", "mock/one,mock/gemini-flash-latest"])
+        .exits(0);
+    let call = &model.requests()[2].body["contents"][1]["parts"][0];
+    assert_eq!(call["thoughtSignature"], "skip_thought_signature_validator");
+}
+
+#[test]
+fn a_refusal_is_paid_for_and_not_used_or_argued_with() {
+    let mut claude = anthropic(json!([anthropic_call(verdict())]));
+    claude.body["stop_reason"] = json!("refusal");
+    let mut chat = submits();
+    chat.body["choices"][0]["finish_reason"] = json!("content_filter");
+    let responses = json!({
+        "id": "r", "status": "incomplete", "model": "m", "output": [],
+        "incomplete_details": {"reason": "content_filter"},
+    });
+    let cases = [
+        ("anthropic", claude, json!(200)),
+        ("openai", chat, json!(200)),
+        ("openai-responses", Reply::raw(200, responses), Value::Null),
+        ("gemini", gemini(json!({"finishReason": "SAFETY"})), Value::Null),
+    ];
+    for (api, refusal, input_tokens) in cases {
+        let machine = speaking(api, &model([refusal]), "");
+        let record =
+            triage(&machine, &["--model", "mock/one,mock/two"]).exits(1).says("declined").json();
+        assert_eq!(attempts(&record), ["one provider_error", "two provider_error"], "{api}");
+        assert_eq!(record["accounting"]["inputTokens"], input_tokens, "{api}");
+    }
+}
+
+#[test]
+fn thinking_is_asked_for_as_each_model_takes_it() {
+    let sent = |api, reply, name: &str, setting: &str| {
+        let model = model([reply]);
+        let machine = speaking(api, &model, &format!("[models.'mock/{name}']\n{setting}"));
+        triage(&machine, &["--model", name]).exits(0);
+        model.requests().remove(0).body
+    };
+    let claude = |name, setting| {
+        sent("anthropic", anthropic(json!([anthropic_call(verdict())])), name, setting)
+    };
+    let body = claude("claude-haiku-4-5", "reasoning_effort = 'high'");
+    assert_eq!([&body["thinking"]["budget_tokens"], &body["max_tokens"]], [2_048, 4_096]);
+    let body = claude("claude-sonnet-5-5", "reasoning_effort = 'high'");
+    assert_eq!(body["thinking"], json!({"type": "adaptive"}));
+    assert_eq!(body["output_config"]["effort"], "high");
+    for name in ["claude-sonnet-5-5", "qwen3-max"] {
+        let body = claude(name, "");
+        assert_eq!((body["model"].as_str(), body.get("thinking")), (Some(name), None));
+    }
+    let body =
+        sent("gemini", gemini_call(verdict()), "gemini-2.5-flash", "reasoning_effort = 'none'");
+    assert_eq!(body["generationConfig"]["thinkingConfig"]["thinkingBudget"], 0);
 }

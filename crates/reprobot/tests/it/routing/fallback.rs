@@ -37,6 +37,14 @@ fn fast_measures_each_model_and_then_leaves_the_slow_one() {
 }
 
 #[test]
+fn fast_leaves_a_model_that_outlasted_a_run() {
+    let model = model([submits().after(Duration::from_secs(60)), submits()]);
+    let machine = machine(&model, &format!("{THREE_MODELS}[limits]\nrun_minutes = 0.04"));
+    let runs = triage_many(&machine, 2, &["--policy", "fast", "--jobs", "1"]);
+    assert_eq!([attempts(&runs[0]), attempts(&runs[1])], [["plain timeout"], ["best succeeded"]]);
+}
+
+#[test]
 fn reliable_leaves_a_model_that_stumbled() {
     let model = model([refuses(500, json!({})), submits()]);
     triage_many(&machine(&model, THREE_MODELS), 2, &["--policy", "reliable", "--jobs", "1"]);
@@ -72,6 +80,11 @@ fn a_lasting_fault_goes_straight_to_the_next_model() {
         (refuses(404, json!({})), "unknown_model"),
         (refuses(400, json!({"code": "context_length_exceeded"})), "context_overflow"),
         (refuses(200, json!({"code": 402})), "quota_exhausted"),
+        (
+            Reply::raw(200, json!({"choices": [{"message": {}, "error": {"code": 402}}]})),
+            "quota_exhausted",
+        ),
+        (refuses(500, json!({})).header("x-should-retry", "false"), "provider_error"),
         (Reply::raw(429, json!({})).header("retry-after", "900"), "rate_limited"),
         (Reply::raw(307, json!({})).header("location", "/elsewhere"), "provider_error"),
     ];
