@@ -34,8 +34,14 @@ impl Page<'_> {
     pub(super) fn cause(&self) -> Vec<String> {
         let findings = self.findings;
         let Some(diagnosis) = &findings.diagnosis else {
-            let frames =
-                self.places("The project's own frames, innermost first:", &findings.frames);
+            // They are of the commit that failed, which may be an older release.
+            let frames = findings.proof.as_ref().and_then(|proof| {
+                self.places(
+                    "The project's own frames, innermost first:",
+                    &proof.commit,
+                    &findings.frames,
+                )
+            });
             return frames.into_iter().collect();
         };
         let is_lead = findings.proof.is_none() || findings.reason == Some(Reason::ReportMismatch);
@@ -53,17 +59,18 @@ impl Page<'_> {
         };
         let blocks = [
             Some(format!("{heading}\n\n{}", quote(&diagnosis.root_cause))),
-            self.places("See", &diagnosis.locations),
+            self.places("See", &findings.base_commit, &diagnosis.locations),
             proposal.map(|title| format!("{title}\n\n{}", quote(&diagnosis.proposed_fix))),
         ];
         blocks.into_iter().flatten().collect()
     }
 
-    /// Whether it is a bug. A plain yes needs no room.
+    /// Whether it is a bug. A plain yes needs no room, nor does one that has gone.
     pub(super) fn intent(&self) -> Vec<String> {
         let Some(verdict) = &self.findings.verdict else { return Vec::new() };
         let heading = match verdict.verdict {
             _ if !verdict.matches_report => "How it differs from the report",
+            _ if self.findings.reason == Some(Reason::AlreadyFixed) => return Vec::new(),
             Judgment::IntendedBehavior => "Why it looks intended",
             Judgment::Unclear => "Is it a bug?",
             Judgment::Bug => return Vec::new(),
@@ -79,8 +86,7 @@ impl Page<'_> {
         blocks
     }
 
-    fn places(&self, lead_in: &str, locations: &[Location]) -> Option<String> {
-        let commit = &self.findings.base_commit;
+    fn places(&self, lead_in: &str, commit: &str, locations: &[Location]) -> Option<String> {
         let links =
             locations.iter().map(|place| self.links.file(commit, &place.path, Some(place.line)));
         (!locations.is_empty()).then(|| format!("{lead_in} {}.", listed(links, ", ")))

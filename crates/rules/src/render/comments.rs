@@ -180,7 +180,7 @@ impl Audience<'_> {
                 format!("{}, could you add what is missing? {}", self.reporter(), run_again())
             }
             (_, Some(Reason::AlreadyFixed)) => {
-                format!("{}, could you try a version that has that change?", self.reporter())
+                format!("{}, could you try the latest code?", self.reporter())
             }
             (_, Some(Reason::NeedsModel)) => {
                 format!("Name a model in the operator's config. {}", run_again())

@@ -34,6 +34,13 @@ impl Page<'_> {
             ),
         ];
         blocks.extend(output(&proof.before, claim.symptom.as_deref()));
+        let base = &self.findings.base_commit;
+        if proof.commit != *base {
+            blocks.push(format!(
+                "At {}, the commit that was investigated, it **passes**.",
+                self.links.commit(base)
+            ));
+        }
         if let Some(fix) = &proof.fix {
             let passes = fix.passes;
             blocks.push(format!(

@@ -60,13 +60,17 @@ fn attachments(patch: &str) -> Attachments {
         .into()
 }
 
-/// The report of the proven fix, once these parts of it have changed.
-fn report_with(changes: Value) -> String {
+/// The proven fix, once these parts of it have changed.
+fn fixed_with(changes: Value) -> Value {
     let mut findings = fixed(None);
     for (path, value) in changes.as_object().unwrap() {
         *path.split('.').fold(&mut findings, |value, key| &mut value[key]) = value.clone();
     }
-    report(&record(findings), &attachments("+patch"))
+    findings
+}
+
+fn report_with(changes: Value) -> String {
+    report(&record(fixed_with(changes)), &attachments("+patch"))
 }
 
 #[track_caller]
@@ -129,17 +133,49 @@ fn each_ending_shows_what_it_has() {
         &["**Could not finish:**", "### Reproduction", "Likely cause"],
         &["Not reproduced"],
     );
-    let range = json!({"range": {"after": "3".repeat(40), "until": "4".repeat(40)}});
     check(
-        json!({"outcome": "not-reproduced", "reason": "already-fixed", "proof.fix": null, "fix": null, "history": range}),
-        &["**Already fixed:**", "was fixed after `3333333`, and no later than `4444444`"],
-        &[],
+        json!({"outcome": "reproduced", "reason": "needs-model", "reproduction.approach": "command"}),
+        &["the given command fails here"],
+        &["as reported", "own code"],
+    );
+    check(
+        json!({"proof.fix.checks": [{"name": "build", "status": "already-failing"}]}),
+        &["as they already did without the fix:** `build`"],
+        &["Checks that pass"],
     );
     check(
         json!({"proof.before.timedOut": true, "proof.fix.checks": []}),
         &["**never ends**", "No checks ran"],
         &[],
     );
+}
+
+#[test]
+fn a_bug_that_has_gone_is_shown_at_the_release_that_had_it() {
+    let release = "3".repeat(40);
+    let record = record(fixed_with(json!({
+        "outcome": "not-reproduced", "reason": "already-fixed", "diagnosis": null, "fix": null,
+        "proof.commit": release, "proof.fix": null, "verdict.verdict": "unclear",
+        "history": {"range": {"after": release, "until": "4".repeat(40)}},
+    })));
+    let comment =
+        Audience { issue: 1, reporter: "rita", mention: "@bot", log: None }.run(&RunReport {
+            key: "key",
+            record: &record,
+            attachments: &Attachments::new(),
+            links: Links { repository: Some("REPO".into()), artifacts: None },
+            delivery: None,
+        });
+    for text in [
+        "**Already fixed:**",
+        &format!("{release}) it **fails**"),
+        &format!("{BASE}), the commit that was investigated, it **passes**"),
+        &format!("REPO/blob/{release}/cart.py#L2"),
+        "It was fixed after [`3333333`]",
+    ] {
+        assert!(comment.contains(text), "expected {text:?} in:\n{comment}");
+    }
+    assert!(!comment.contains("Is it a bug?"));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The one line that says how a run ended.
 
 use super::text::{block, folded, line, one_line};
-use crate::claims::{Judgment, Kind};
+use crate::claims::{Approach, Judgment, Kind};
 use crate::findings::{Findings, Outcome, Reason};
 use crate::record::{RunRecord, RunResult};
 
@@ -90,6 +90,7 @@ fn of_investigation(findings: &Findings) -> (String, String) {
 
 fn why(outcome: Outcome, findings: &Findings) -> &'static str {
     let kind = findings.classification.as_ref().map(|classification| classification.kind);
+    let approach = findings.reproduction.as_ref().and_then(|claim| claim.approach);
     match findings.reason.unwrap_or(Reason::Error) {
         _ if outcome == Outcome::Fixed => {
             "the reproduction fails without the fix and passes with it"
@@ -104,9 +105,13 @@ fn why(outcome: Outcome, findings: &Findings) -> &'static str {
         },
         Reason::NeedsEnvironment => "it needs data or services that the sandbox does not have",
         Reason::NeedsBrowser => "it needs a browser, and none is installed",
-        Reason::NeedsModel if outcome == Outcome::Reproduced => {
-            "it fails here as reported; finding the cause takes a model"
-        }
+        // With no model, nothing has compared a maintainer's command with the report.
+        Reason::NeedsModel if outcome == Outcome::Reproduced => match approach {
+            Some(Approach::Command) => {
+                "the given command fails here; finding the cause takes a model"
+            }
+            _ => "the report's own code fails here; finding the cause takes a model",
+        },
         Reason::NeedsModel => "nothing ready to run showed the bug, and no model is configured",
         Reason::NeedsInfo => "the report lacks something that a reproduction needs",
         Reason::NotSeen => "the reported behaviour did not show here",
