@@ -66,9 +66,11 @@ impl Args {
             Router::new(Config::default(), |_| None, Some(model))?;
         }
         if let Some(source) = &self.source {
+            // Over HTTP, a token may stand in the user's place.
+            let has_token = source.scheme().starts_with("http") && !source.username().is_empty();
             ensure!(
-                source.password().is_none(),
-                "--source holds a password, which would be committed"
+                source.password().is_none() && !has_token,
+                "--source holds credentials, which would be committed"
             );
             ensure!(
                 !source.path().ends_with(".tar.gz")

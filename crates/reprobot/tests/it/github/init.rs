@@ -66,7 +66,8 @@ fn bad_input_is_refused_before_anything_is_written() {
     let init = |flag, value| machine.run(&["init", "--repo", "app", flag, value]).exits(2);
     init("--model", "nowhere/big").says("nowhere");
     init("--source", "https://example.test/reprobot.tar.gz").says("checksum");
-    init("--source", "https://me:secret@example.test/reprobot.git").says("password");
+    init("--source", "https://me:secret@example.test/reprobot.git").says("credentials");
+    init("--source", "https://a-token@example.test/reprobot.git").says("credentials");
     assert!(!machine.path("app/.reprobot").exists());
     machine.run(&["init"]).exits(2).says("not in a git repository");
 }
