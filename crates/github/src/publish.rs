@@ -10,6 +10,9 @@ use crate::bot::{Bot, mention};
 use crate::deliver::{Parcel, Untrusted};
 use crate::http::ApiError;
 
+/// The marker that keeps it shares a comment's room with the report.
+const MAX_DIRECTIVE_BYTES: usize = 2_000;
+
 impl Bot {
     /// Reports the run that `event` started, and returns the comment if it posted one.
     ///
@@ -107,9 +110,16 @@ impl Bot {
         key: &str,
         bundle: &Bundle,
     ) -> Result<(Marker, String), Untrusted> {
-        let retries = match (event, issue.offer()) {
-            (Event::Commented { .. }, Some((offer, _))) => offer.retries + 1,
-            _ => 0,
+        let (retries, directive) = match (event, issue.offer()) {
+            (Event::Commented { .. }, Some((offer, _))) => {
+                (offer.retries + 1, offer.directive.clone())
+            }
+            // The record is believed only here, where a maintainer did give one.
+            (Event::Commented { .. }, None) => {
+                (0, bundle.record.findings().and_then(|findings| findings.directive.clone()))
+            }
+            (Event::Dispatched { directive, .. }, _) => (0, directive.clone()),
+            _ => (0, None),
         };
         let parcel = Parcel::new(issue.number, bundle, retries)?;
         let project = self.project().await;
@@ -117,8 +127,12 @@ impl Bot {
 
         let (state, offer) = match &shipped.fix {
             Some(Delivery::Pushed(pushed)) => {
-                let offer =
-                    Offer { commit: pushed.commit.clone(), title: pushed.title.clone(), retries };
+                let offer = Offer {
+                    commit: pushed.commit.clone(),
+                    title: pushed.title.clone(),
+                    retries,
+                    directive: directive.map(|words| words.shortened(MAX_DIRECTIVE_BYTES)),
+                };
                 (State::AwaitingReporter, Some(offer))
             }
             Some(_) => (State::Reproduced, None),

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use reprobot_agent::ask;
 use reprobot_models::Session;
-use reprobot_rules::issue::{Directive, Issue, Reply, Sentiment};
+use reprobot_rules::issue::{Directive, Issue, Marker, Reply, Sentiment};
 use reprobot_rules::redact::Redacted;
 use reprobot_rules::report::Report;
 
@@ -44,7 +44,7 @@ pub async fn reply(session: &Session, issue: &Issue, comments: &[String]) -> Res
 
 pub async fn directive(session: &Session, issue: &Issue, words: &str) -> Result<Directive> {
     let analysis = issue.last_report().map(|post| {
-        let (_marker, text) = post.body.split_once('\n').unwrap_or_default();
+        let text = Marker::text_under(&post.body);
         fenced("The bot's last analysis", &post.author, text, MAX_ANALYSIS_BYTES)
     });
     let words = Redacted::new(words).shortened(MAX_COMMENT_BYTES);

@@ -35,7 +35,9 @@ impl Command {
     pub fn approval(&self) -> Option<bool> {
         let first = self.words.split_whitespace().next()?.trim_end_matches(['.', ',', ':', '!']);
         match first.to_ascii_lowercase().as_str() {
-            "confirm" | "confirmed" => Some(true),
+            "confirm" => Some(true),
+            // With more words, it may be the bug that is confirmed.
+            "confirmed" if !self.words.contains(char::is_whitespace) => Some(true),
             "reject" | "rejected" => Some(false),
             _ => None,
         }

@@ -64,13 +64,13 @@ impl Case<'_> {
 
     /// Acts on whatever is unanswered, since the event of an earlier comment may have been lost.
     fn conversation(&self, comment: u64) -> Result<Decision, Need> {
-        let last_marker = self.issue.posts.iter().rev().find_map(|post| post.marker.as_ref());
-        if let Some(&Marker::Answer { to, from, state }) = last_marker
-            && to == comment
+        if let Some(last) = self.issue.posts.iter().rfind(|post| post.marker.is_some())
+            && let Some(Marker::Answer { from, state, .. }) = last.marker
+            && comment < last.id
             && state != Some(from)
             && self.issue.has_label(from.label())
         {
-            // The comment was answered by a process that died before it had moved the label.
+            // The process that answered died before it had moved the label.
             return act([Effect::Label(state)]);
         }
         match self.issue.state() {
@@ -106,9 +106,10 @@ impl Case<'_> {
         match sentiment {
             Sentiment::Positive => act([Effect::OpenPullRequest { confirmations: ids }]),
             Sentiment::Negative if offer.retries >= MAX_RETRIES => answer(Notice::GaveUp),
-            Sentiment::Negative => {
-                act(investigate(Work { directive: None, rejected: Some(offer.commit.clone()) }))
-            }
+            Sentiment::Negative => act(investigate(Work {
+                directive: offer.directive.clone(),
+                rejected: Some(offer.commit.clone()),
+            })),
             Sentiment::Unclear if asked_again => rest("the reply is unclear, as the last one was"),
             Sentiment::Unclear => answer(Notice::AskAgain),
         }

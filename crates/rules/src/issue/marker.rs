@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::State;
+use crate::redact::Redacted;
 
 const OPEN: &str = "<!-- reprobot ";
 const CLOSE: &str = " -->";
@@ -29,6 +30,9 @@ pub struct Offer {
     pub title: String,
     /// How many offers were turned down before this one.
     pub retries: u32,
+    /// The maintainer's decision behind it, which holds for its retries too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub directive: Option<Redacted>,
 }
 
 impl Marker {
@@ -41,9 +45,14 @@ impl Marker {
     /// `body`, with this marker.
     pub fn on(&self, body: &str) -> String {
         let json = serde_json::to_string(self).expect("a marker is plain data");
-        // Otherwise a title could end the HTML comment.
-        let json = json.replace('>', "\\u003e").replace('<', "\\u003c");
-        format!("{OPEN}{json}{CLOSE}\n{body}")
+        // Otherwise its text could end the HTML comment, or pass for a mention or a reference.
+        let escape = |json: String, c: char| json.replace(c, &format!("\\u{:04x}", u32::from(c)));
+        format!("{OPEN}{}{CLOSE}\n{body}", "<>@#".chars().fold(json, escape))
+    }
+
+    /// What a marked comment says.
+    pub fn text_under(body: &str) -> &str {
+        body.split_once('\n').unwrap_or_default().1
     }
 
     pub fn state(&self) -> Option<State> {

@@ -19,7 +19,8 @@ impl Thread {
     }
 
     fn report(self, state: State, retries: u32) -> Self {
-        let offer = Offer { commit: COMMIT.into(), title: "Fix it".into(), retries };
+        let offer =
+            Offer { commit: COMMIT.into(), title: "Fix it".into(), retries, directive: None };
         let offer = (state == AwaitingReporter).then_some(offer);
         self.post("bot", "", Some(Marker::Report { run: "1".into(), state, offer }))
     }
@@ -152,6 +153,8 @@ fn every_comment_in_every_state() {
         ("rita", "negative", "model Reproducing retry", ""),
         ("rita", "unclear", "model AskAgain", ""),
         ("mia", "@reprobot confirm", "PR", "model WhichAction"),
+        ("mia", "@reprobot Confirmed!", "PR", "model WhichAction"),
+        ("mia", "@reprobot confirmed that it still fails", "", "model WhichAction"),
         ("mia", "@reprobot reject: too slow", "Reproducing retry", "model WhichAction"),
         ("mia", "@reprobot implement B", "", "model Reproducing run(implement B)"),
         ("mia", "@reprobot close it", "", "model ByDesign"),
@@ -241,7 +244,8 @@ fn a_command_stands_at_the_start_of_a_line_outside_quotes_and_code() {
 
 #[test]
 fn a_marker_counts_on_the_first_line_and_its_title_cannot_end_it() {
-    let offer = Offer { commit: COMMIT.into(), title: "a --> b\nc".into(), retries: 1 };
+    let (title, directive) = ("a --> b\nc".into(), Some(Redacted::new("ask @sam --> #9")));
+    let offer = Offer { commit: COMMIT.into(), title, retries: 1, directive };
     let marker = Marker::Report { run: "1".into(), state: AwaitingReporter, offer: Some(offer) };
     let body = marker.on("Hello");
     assert_eq!(body.matches("-->").count(), 1);

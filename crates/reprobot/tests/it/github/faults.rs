@@ -85,6 +85,18 @@ fn so_does_a_confirmation() {
 }
 
 #[test]
+fn even_one_that_was_picked_up_at_someone_elses_comment() {
+    let (scene, fake) = Scene::offered();
+    scene.reply("It works.", "positive");
+    let chatter = scene.say("sam", "+1");
+    assert!(killed_after_write(&scene, &fake, "plan", &chatter, 3));
+    scene.is_in("awaiting-reporter");
+    scene.handles(&chatter);
+    scene.is_in("verified");
+    scene.has_said(2, "#2");
+}
+
+#[test]
 fn and_so_does_the_start_of_a_retry_or_a_run() {
     for is_retry in [true, false] {
         // After the first write, which mints a token, come the labels.

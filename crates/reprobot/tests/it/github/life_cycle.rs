@@ -147,6 +147,19 @@ fn a_rejected_fix_is_tried_three_more_times() {
 }
 
 #[test]
+fn a_retry_keeps_the_maintainers_directive() {
+    let (scene, _fake) = Scene::new();
+    scene.investigates(&scene.trigger(), &scene.ended("reproduced", "needs-design-decision"));
+    let mut directed = scene.fixed(FIXED_CART);
+    directed.record["result"]["directive"] = json!("Option A, as @sam said in #9");
+    scene.investigates(&scene.direct("@reprobot option A", "implement"), &directed);
+    assert!(!scene.has_said(2, "### Try the fix").contains("@sam"));
+
+    assert!(scene.plan(&scene.reply("Still 2.", "negative")));
+    assert_eq!(order(&scene)["directive"], "Option A, as @sam said in #9");
+}
+
+#[test]
 fn an_unclear_reply_is_asked_about() {
     let (scene, _fake) = Scene::offered();
     let hm = scene.reply("I will try it on Monday.", "unclear");
