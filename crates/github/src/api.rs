@@ -21,8 +21,17 @@ pub struct IssueData {
 }
 
 #[derive(Deserialize)]
-pub struct Label {
-    pub name: String,
+#[serde(untagged)]
+pub enum Label {
+    Name(String),
+    Object { name: String },
+}
+
+impl Label {
+    pub fn name(&self) -> &str {
+        let (Self::Name(name) | Self::Object { name }) = self;
+        name
+    }
 }
 
 #[derive(Deserialize)]
@@ -59,19 +68,17 @@ pub fn login(account: Option<Account>) -> String {
 }
 
 impl Http {
-    pub async fn default_branch(&self) -> Result<String> {
-        #[derive(Deserialize)]
-        struct About {
-            default_branch: String,
-        }
-        Ok(self.get::<About>("").await?.default_branch)
+    pub async fn default_branch(&self) -> Result<Option<String>> {
+        let about: Value = unless(StatusCode::NOT_FOUND, self.get("").await)?.unwrap_or_default();
+        Ok(about["default_branch"].as_str().map(String::from))
     }
 
-    /// `None` if it was deleted, or is a pull request.
+    /// `None` if it was deleted or transferred, or is a pull request.
     pub async fn issue(&self, number: u64) -> Result<Option<IssueData>> {
         let issue: Option<IssueData> =
             unless(StatusCode::GONE, self.get(&format!("/issues/{number}")).await)?;
-        Ok(issue.filter(|issue| issue.pull_request.is_none()))
+        // A transfer redirects to a number that, in this repository, is some other issue's.
+        Ok(issue.filter(|issue| issue.number == number && issue.pull_request.is_none()))
     }
 
     /// `state` is `open` or `all`.
@@ -107,7 +114,7 @@ impl Http {
             unless(StatusCode::NOT_FOUND, self.pages(&format!("/issues/{issue}/events")).await)?;
         let events = events.into_iter().flatten().filter(|event: &Labelling| {
             event.event == "labeled"
-                && event.label.as_ref().is_some_and(|it| it.name.eq_ignore_ascii_case(label))
+                && event.label.as_ref().is_some_and(|it| it.name().eq_ignore_ascii_case(label))
         });
         Ok(events.max_by_key(|event| event.created_at))
     }
@@ -127,9 +134,10 @@ impl Http {
 
     /// Creates the labels that are missing, and leaves the others as their owners made them.
     pub async fn create_labels(&self) -> Result<()> {
-        let existing: Vec<Label> = self.pages("/labels").await?;
+        let existing: Vec<Label> =
+            unless(StatusCode::NOT_FOUND, self.pages("/labels").await)?.unwrap_or_default();
         for [name, color, description] in render::labels() {
-            if !existing.iter().any(|label| label.name.eq_ignore_ascii_case(name)) {
+            if !existing.iter().any(|label| label.name().eq_ignore_ascii_case(name)) {
                 let body = json!({"name": name, "color": color, "description": description});
                 let created = self.call::<IgnoredAny>(Method::POST, "/labels", Some(&body)).await;
                 // Another run got there first.
@@ -159,11 +167,11 @@ impl Http {
     pub async fn create_pull_request(
         &self,
         branch: &str,
+        base: &str,
         title: &str,
         body: &str,
         draft: bool,
     ) -> Result<u64> {
-        let base = self.default_branch().await?;
         let pull =
             json!({"head": branch, "base": base, "title": title, "body": body, "draft": draft});
         Ok(self.create("/pulls", &pull, || self.pull_from(branch)).await?.number)

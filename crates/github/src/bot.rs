@@ -119,7 +119,7 @@ impl Bot {
             report.comments.iter_mut().filter(|comment| comment.author.eq_ignore_ascii_case(bot))
         {
             if Marker::of(&comment.body).is_some() {
-                comment.body = comment.body.split_once('\n').unwrap_or_default().1.to_owned();
+                comment.body = Marker::text_under(&comment.body).to_owned();
                 comment.is_bot = true;
             }
         }
@@ -154,7 +154,7 @@ impl Bot {
     /// returns the commit. Calls for one folder must not overlap.
     pub async fn update_clone(&self, dir: &Path) -> Result<String> {
         tokio::fs::create_dir_all(dir).await.with_context(|| dir.display().to_string())?;
-        let (remote, branch) = (self.remote(), self.http.default_branch().await?);
+        let (remote, branch) = (self.remote(), self.default_branch().await?);
         let git = Git::at(dir).signed_in(&remote, &self.token().await?);
         git.run(&["init", "--quiet", "--template="]).await?;
         let trunk = format!("+refs/heads/{branch}:{TRUNK}");
@@ -224,11 +224,19 @@ impl Bot {
             Some(bytes) => Some(bytes),
             None => {
                 let mirror = self.mirror().await?;
-                mirror.fetch_tip(&self.http.default_branch().await?).await?;
+                mirror.fetch_tip(&self.default_branch().await?).await?;
                 mirror.file(TRUNK, path).await?
             }
         };
         bytes.map(|bytes| decode(&bytes)).transpose().with_context(|| path.to_owned())
+    }
+
+    /// As the API names it, else as git does.
+    pub(crate) async fn default_branch(&self) -> Result<String> {
+        match self.http.default_branch().await? {
+            Some(branch) => Ok(branch),
+            None => self.mirror().await?.head().await,
+        }
     }
 
     pub(crate) async fn mirror(&self) -> Result<Mirror> {
@@ -255,7 +263,7 @@ impl From<IssueData> for Issue {
             number: issue.number,
             is_open: issue.state == "open",
             reporter: login(issue.user),
-            labels: issue.labels.into_iter().map(|label| label.name).collect(),
+            labels: issue.labels.iter().map(|label| label.name().to_owned()).collect(),
             posts: Vec::new(),
         }
     }

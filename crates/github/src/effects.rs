@@ -13,8 +13,11 @@ use crate::bot::{Bot, Plan, mention};
 impl Bot {
     /// Makes the plan's writes. Once the work that it calls for has begun, do not apply it again.
     pub async fn apply(&self, plan: &Plan) -> Result<()> {
-        if plan.work().is_some() {
-            self.http.create_labels().await?;
+        // Adding a label creates it too, only without its colour and description.
+        if plan.work().is_some()
+            && let Err(error) = self.http.create_labels().await
+        {
+            tracing::warn!("the labels were not created: {error}");
         }
         for effect in &plan.effects {
             match (effect, plan.issue) {
@@ -156,8 +159,8 @@ impl Bot {
             }),
             None => pull_request.body(),
         };
-        let branch = fix_branch(issue.number);
-        self.http.create_pull_request(&branch, &offer.title, &body, settings.draft).await.context(
+        let (branch, base) = (fix_branch(issue.number), self.default_branch().await?);
+        self.http.create_pull_request(&branch, &base, &offer.title, &body, settings.draft).await.context(
             "the pull request could not be opened; with a workflow's own token, turn on \"Allow GitHub \
              Actions to create and approve pull requests\" in the repository's settings, and run this again",
         )

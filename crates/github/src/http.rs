@@ -143,8 +143,13 @@ impl Http {
     pub async fn login(&self) -> Result<String> {
         match &self.credentials {
             Kind::App(app) => {
-                let about: Value = self.as_app(app, Method::GET, "/app", None).await?;
-                Ok(format!("{}[bot]", about["slug"].as_str().unwrap_or_default()))
+                let about = self.as_app::<Value>(app, Method::GET, "/app", None).await;
+                let slug = match unless(StatusCode::NOT_FOUND, about)? {
+                    Some(about) => about["slug"].clone(),
+                    None => self.installation(app).await?["app_slug"].clone(),
+                };
+                let login = slug.as_str().map(|slug| format!("{slug}[bot]"));
+                login.ok_or_else(|| ApiError::lasting("GitHub does not name the App".into()))
             }
             Kind::Token { login: Some(login), .. } => Ok(login.clone()),
             _ => {
@@ -181,16 +186,18 @@ impl Http {
         Ok(minted.as_ref().map(|minted| minted.token.clone()))
     }
 
-    async fn mint(&self, app: &App) -> Result<Minted> {
+    async fn installation(&self, app: &App) -> Result<Value> {
         let repository = &self.repository;
         let path = format!("/repos/{repository}/installation");
-        let installation: Value =
-            unless(StatusCode::NOT_FOUND, self.as_app(app, Method::GET, &path, None).await)?
-                .ok_or_else(|| {
-                    ApiError::lasting(format!("the GitHub App is not installed on {repository}"))
-                })?;
+        unless(StatusCode::NOT_FOUND, self.as_app(app, Method::GET, &path, None).await)?.ok_or_else(
+            || ApiError::lasting(format!("the GitHub App is not installed on {repository}")),
+        )
+    }
+
+    async fn mint(&self, app: &App) -> Result<Minted> {
+        let installation = self.installation(app).await?;
         let scope = json!({
-            "repositories": [repository.rsplit('/').next()],
+            "repositories": [self.repository.rsplit('/').next()],
             "permissions": {"issues": "write", "contents": "write", "pull_requests": "write"},
         });
         let path = format!("/app/installations/{}/access_tokens", installation["id"]);

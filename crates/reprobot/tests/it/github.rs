@@ -7,6 +7,7 @@ pub mod host;
 mod init;
 mod life_cycle;
 mod live;
+mod odd_answers;
 mod peers;
 mod scene;
 mod smart_http;

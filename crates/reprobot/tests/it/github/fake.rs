@@ -26,7 +26,7 @@ pub struct Fake {
 #[derive(Default)]
 pub struct World {
     /// Issues and pull requests, by number.
-    issues: BTreeMap<u64, Value>,
+    pub issues: BTreeMap<u64, Value>,
     comments: Vec<Value>,
     events: Vec<Value>,
     labels: Vec<Value>,
@@ -35,6 +35,8 @@ pub struct World {
     pub now: Timestamp,
     pub requests: Vec<Request>,
     pub faults: Vec<Fault>,
+    /// The ends of the paths that it does not serve.
+    pub lacks: Vec<&'static str>,
     /// A program to run after each write.
     pub after_write: Option<PathBuf>,
 }
@@ -138,8 +140,9 @@ impl World {
         let path: Vec<&str> = path.iter().map(String::as_str).collect();
         let ok = |body| Some((200, body));
         match (request.method.as_str(), &path[..]) {
+            _ if self.lacks.iter().any(|end| request.path.ends_with(end)) => None,
             ("GET", ["app"]) => ok(json!({"slug": APP})),
-            ("GET", ["repo", "installation"]) => ok(json!({"id": 100})),
+            ("GET", ["repo", "installation"]) => ok(json!({"id": 100, "app_slug": APP})),
             ("POST", ["app", "installations", "100", "access_tokens"]) => {
                 let expires_at = Timestamp::now() + SignedDuration::from_hours(1);
                 Some((
