@@ -19,19 +19,28 @@ pub fn load(repo: &Path, commit: &str) -> Result<Project> {
 
 /// The project file in the working tree, tracked or not.
 pub fn configured(repo: &Path) -> Result<Option<Project>> {
-    let path = repo.join(PROJECT_FILE);
-    let project = match File::open(&path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        file => file.map_err(Into::into).and_then(parse),
+    let parse = |text: String| {
+        Project::parse(&text).with_context(|| repo.join(PROJECT_FILE).display().to_string())
     };
-    project.map(Some).with_context(|| path.display().to_string())
+    read_setting(repo, PROJECT_FILE)?.map(parse).transpose()
 }
 
-fn parse(file: File) -> Result<Project> {
-    let mut bytes = Vec::new();
-    let size = file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    ensure!(size as u64 <= MAX_FILE_BYTES, "it is larger than the limit of 1 MiB");
-    Ok(Project::parse(&decode(&bytes)?)?)
+/// The text of one of reprobot's files in the working tree, if it is there.
+pub(crate) fn read_setting(repo: &Path, name: &str) -> Result<Option<String>> {
+    let path = repo.join(name);
+    let read = || {
+        let real = match path.canonicalize() {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            real => real?,
+        };
+        // A link in a repository could send any file of this machine to the model.
+        ensure!(real.starts_with(repo.canonicalize()?), "it leads outside the repository");
+        let mut bytes = Vec::new();
+        File::open(real)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+        ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "it is over the limit of 1 MiB");
+        Ok(Some(decode(&bytes)?))
+    };
+    read().with_context(|| path.display().to_string())
 }
 
 pub fn detected(repo: &Path, commit: &str) -> Result<Detected> {

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::{fs, io};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
 use reprobot_rules::project::Project;
-use reprobot_rules::report::decode;
+
+use crate::project::read_setting;
 
 const FOLDER: &str = ".reprobot/skills";
 
@@ -36,26 +36,13 @@ impl Skills {
 }
 
 fn read(root: &Path, name: &str) -> Result<String> {
-    let path = root.join(FOLDER).join(name).join("SKILL.md");
-    match (path.canonicalize(), BUILT_IN.iter().find(|(known, _)| *known == name)) {
-        (Ok(real), _) => {
-            // A link in a repository could send any file of this machine to the model.
-            ensure!(
-                real.starts_with(root.canonicalize()?),
-                "{} leads outside the repository",
-                path.display()
-            );
-            decode(&fs::read(real)?).with_context(|| path.display().to_string())
-        }
-        (Err(error), _) if error.kind() != io::ErrorKind::NotFound => {
-            Err(error).with_context(|| path.display().to_string())
-        }
-        (Err(_), Some((_, text))) => Ok(text.to_string()),
-        (Err(_), None) => bail!(
-            "an area names the skill `{name}`, which is not built in; write it as {}",
-            path.display()
-        ),
-    }
+    let file = format!("{FOLDER}/{name}/SKILL.md");
+    let built_in =
+        BUILT_IN.iter().find(|(known, _)| *known == name).map(|(_, text)| text.to_string());
+    let skill = read_setting(root, &file)?.or(built_in);
+    skill.with_context(|| {
+        format!("an area names the skill `{name}`, which is not built in; write it as {file}")
+    })
 }
 
 /// What follows the front matter.

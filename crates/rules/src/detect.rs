@@ -47,6 +47,10 @@ pub struct Detected {
 pub fn detect(files: &[String], read: impl Fn(&str) -> Option<String>) -> Detected {
     let tree = Tree { files: files.iter().map(String::as_str).collect(), read: &read };
     let mut recipe = Recipe::default();
+    if tree.has(".gitmodules") {
+        // Many are optional, or private, so one that cannot be fetched does not stop the rest.
+        recipe.setup.push("git submodule update --init --recursive || true".into());
+    }
     let present: Vec<_> = ECOSYSTEMS.iter().filter(|kind| tree.has_any(kind.manifests)).collect();
     for ecosystem in &present {
         (ecosystem.add_to)(&mut recipe, &tree);

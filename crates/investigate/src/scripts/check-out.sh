@@ -3,11 +3,14 @@
 # $2 is the object format and $3 the history's folder. Files that did not change keep their times.
 set -euo pipefail
 
-mkdir -p ../state
-[[ ! -f .git/index ]] || mv .git/index ../state/index
-rm -rf .git ../state/git
+rm -rf ../state/git ../state/old
+mkdir -p .git ../state
+mv .git ../state/old
 git init --quiet --template= --initial-branch=main --object-format="$2"
-[[ ! -f ../state/index ]] || mv ../state/index .git/index
+for kept in index modules; do
+  [[ ! -e ../state/old/$kept ]] || mv "../state/old/$kept" .git
+done
+rm -rf ../state/old
 
 mkdir .git/info
 echo "$3" >.git/objects/info/alternates

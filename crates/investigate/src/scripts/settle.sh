@@ -9,5 +9,6 @@ leftovers=$(git -c core.quotePath=false ls-files --others --exclude-standard --d
 
 git diff --name-only >../state/touched
 rm -rf ../state/git
-cp -a .git ../state/git
+mkdir ../state/git
+find .git -mindepth 1 -maxdepth 1 ! -name modules -exec cp -a -t ../state/git {} +
 git --git-dir=../state/git --work-tree=. add --update

@@ -5,7 +5,7 @@ use std::process::Stdio;
 use serde_json::json;
 
 use super::scene::*;
-use crate::support::{Ran, Reply};
+use crate::support::{Machine, Ran, Reply, Repo};
 
 const COUNTING: &str = "setup = 'echo setup >> ~/log'\nbuild = 'echo build >> ~/log'\n";
 
@@ -47,6 +47,28 @@ fn a_set_up_that_cannot_run_twice_starts_clean() {
     scene.results([]);
     scene.repo.commit("Next", &[]);
     assert_eq!(scene.results([Reply::bash("ls ~")]), ["once"]);
+}
+
+#[test]
+fn a_submodule_follows_its_commit_and_stays_out_of_patches() {
+    let library = Machine::new();
+    let vendor = Repo::init(library.path("vendor"));
+    vendor.commit("First", &[("version", "1")]);
+    let scene = Scene::empty(&format!("[sandbox]\nexpose = [{:?}]", vendor.path));
+    scene.commit_project();
+    let local = "protocol.file.allow=always";
+    scene.repo.git(&["-c", local, "submodule", "--quiet", "add", vendor.path.to_str().unwrap()]);
+    scene.repo.commit("Add a submodule", &[]);
+    scene.project(&format!(
+        "setup = 'git -c {local} submodule update --init && cat vendor/version >> ~/seen'"
+    ));
+    let record = scene.investigate(&["--bisect-seconds=0"]).ends("fixed", "proven-fix");
+    assert_eq!(record["proof"]["fix"]["changedFiles"], json!(["calc.py", "tests/test_add.py"]));
+
+    vendor.commit("Second", &[("version", "2")]);
+    scene.repo.git(&["-c", local, "submodule", "--quiet", "update", "--remote"]);
+    scene.repo.commit("Bump it", &[]);
+    assert_eq!(scene.results([Reply::bash("cat ~/seen")]), ["12"]);
 }
 
 #[test]
