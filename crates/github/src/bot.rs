@@ -219,8 +219,7 @@ impl Bot {
 
     /// A file of the checkout, else of the default branch.
     pub(crate) async fn config_file(&self, path: &str) -> Result<Option<String>> {
-        let bytes = match self.checkout.as_ref().and_then(|dir| std::fs::read(dir.join(path)).ok())
-        {
+        let bytes = match self.checkout.as_ref().and_then(|dir| read_within(dir, path)) {
             Some(bytes) => Some(bytes),
             None => {
                 let mirror = self.mirror().await?;
@@ -250,6 +249,12 @@ impl Bot {
     async fn token(&self) -> Result<String> {
         self.http.token().await?.context("there is no write token")
     }
+}
+
+/// A link may not lead out of `dir`, since a template is posted in public.
+fn read_within(dir: &Path, path: &str) -> Option<Vec<u8>> {
+    let (dir, file) = (dir.canonicalize().ok()?, dir.join(path).canonicalize().ok()?);
+    file.starts_with(dir).then(|| std::fs::read(file).ok())?
 }
 
 pub fn mention(project: &Project) -> String {

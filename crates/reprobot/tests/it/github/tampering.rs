@@ -5,6 +5,7 @@ use std::os::unix::fs::symlink;
 use serde_json::json;
 
 use super::scene::{FIXED_CART, Scene};
+use crate::support::Ran;
 
 #[test]
 fn a_tampered_bundle_publishes_nothing_but_a_failure() {
@@ -81,4 +82,17 @@ fn no_ones_text_can_speak_for_the_bot_or_close_another_issue() {
     for text in [&message, pull["title"].as_str().unwrap(), pull["body"].as_str().unwrap()] {
         assert!(!text.contains("Fixes #9") && !text.contains("@sam"), "{text}");
     }
+}
+
+#[test]
+fn a_template_that_links_out_of_the_checkout_is_not_read() {
+    let (scene, _fake) = Scene::offered();
+    let checkout = &scene.host.checkout.path;
+    let outside = scene.machine.write("outside", "private words");
+    symlink(outside, checkout.join("pr.md")).unwrap();
+    scene.host.push(&[(".reprobot/project.toml", "github.pr_template = 'pr.md'\n")]);
+
+    let mut plan = scene.command("plan", &scene.say("mia", "@reprobot confirm"));
+    Ran::of(plan.current_dir(checkout)).exits(0);
+    assert!(!scene.host.pull_requests()[0]["body"].as_str().unwrap().contains("private words"));
 }
