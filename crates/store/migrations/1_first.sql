@@ -17,6 +17,8 @@ CREATE TABLE runs (
 );
 -- Holds every filter, so that even a search that finds nothing never reads a record.
 CREATE INDEX runs_by_age ON runs (created_at, id, state, mode, repository, issue_number);
+-- An issue has few runs, so finding them by age would read the whole of that index.
+CREATE INDEX runs_by_issue ON runs (issue_number, created_at, id, state, mode, repository);
 CREATE INDEX runs_by_owner ON runs (owner) WHERE owner IS NOT NULL;
 
 CREATE TABLE events (

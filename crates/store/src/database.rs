@@ -18,8 +18,7 @@ use crate::{Error, Location, Result};
 pub type Transaction = sqlx::Transaction<'static, Any>;
 
 /// Append only: a released migration never changes.
-const MIGRATIONS: &[&str] =
-    &[include_str!("../migrations/1_first.sql"), include_str!("../migrations/2_runs_by_issue.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("../migrations/1_first.sql")];
 
 const SQLITE_SESSION: &str = "PRAGMA busy_timeout = 20000; PRAGMA synchronous = FULL; \
                               PRAGMA journal_size_limit = 16777216; PRAGMA secure_delete = FAST";
