@@ -1,5 +1,6 @@
 //! An investigation, on the record: saved at each stage, so that it survives its process.
 
+use std::fs::File;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -19,11 +20,13 @@ use reprobot_rules::stage::Role;
 use reprobot_sandbox::Host;
 use reprobot_store as store;
 use tokio::sync::watch;
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use crate::{Runner, new_run_id, note_session};
 
 pub const DEFAULT_SEARCH_SECONDS: u64 = 300;
+const SAVE_SPENDING_EVERY: Duration = Duration::from_secs(2);
 
 /// What a runner needs in order to investigate, beyond what triage does.
 #[derive(Clone)]
@@ -37,6 +40,8 @@ pub struct Investigation {
     pub report: Report,
     pub repo: PathBuf,
     pub rev: String,
+    /// Keeps others from changing `repo`'s working tree. It is released once that has been read.
+    pub repo_lock: Option<File>,
     /// By default, the project file of `repo`'s working tree, or else what is detected.
     pub project: Option<Project>,
     pub directive: Option<String>,
@@ -59,6 +64,7 @@ impl Investigation {
             report,
             repo: repo.into(),
             rev: "HEAD".into(),
+            repo_lock: None,
             project: None,
             directive: None,
             fix: true,
@@ -189,6 +195,7 @@ impl Runner {
             .project
             .map_or_else(|| project::load(repository.root(), &findings.base_commit), Ok)?;
         let skills = Skills::load(repository.root(), &project)?;
+        drop(job.repo_lock);
         let site = Site::new(&host, repository, project, events);
         let Investigation { report, fix, given, search_time, .. } = job;
         Ok((Case { site, skills, report, fix, given, search_time, github_token }, findings))
@@ -202,11 +209,20 @@ impl Runner {
         mut checkpoints: watch::Receiver<Progress>,
     ) -> store::Error {
         loop {
-            checkpoints.changed().await.expect("the sender outlives the run");
-            let progress = checkpoints.borrow_and_update().clone();
-            if let Err(lost @ store::Error::NotOurs) =
-                self.save_progress(record, session, progress).await
-            {
+            let saved = match timeout(SAVE_SPENDING_EVERY, checkpoints.changed()).await {
+                Ok(changed) => {
+                    changed.expect("the sender outlives the run");
+                    let progress = checkpoints.borrow_and_update().clone();
+                    self.save_progress(record, session, progress).await
+                }
+                // What an unfinished stage has cost must still count if the process dies.
+                Err(_) if session.routing() != record.routing => {
+                    note_session(record, session);
+                    self.store.save(record).await
+                }
+                Err(_) => Ok(()),
+            };
+            if let Err(lost @ store::Error::NotOurs) = saved {
                 return lost;
             }
         }

@@ -7,6 +7,7 @@
 //!
 //! An issue is one lane in each queue.
 
+mod checkout;
 mod job;
 mod steps;
 mod worker;

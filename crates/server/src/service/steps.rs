@@ -1,17 +1,14 @@
 //! The steps of an event. Each may be cut short by a crash and tried again, on any machine.
 
-use std::fs::File;
-use std::path::PathBuf;
-
 use anyhow::{Context, Result};
 use reprobot_bundle::Bundle;
-use reprobot_github::{Bot, Event, Plan, Work};
+use reprobot_github::{Bot, Event, Plan, State, Work};
 use reprobot_rules::record::{ErrorCode, Mode, RunError, RunRecord, RunResult};
 use reprobot_runner::{Investigation, new_run_id};
-use reprobot_store::{self as store, Job, NewJob, Queue, create_private_folder};
+use reprobot_store::{self as store, Job, NewJob, Queue};
 
-use super::Service;
 use super::job::{Order, Step, issue_in};
+use super::{Service, checkout};
 
 /// The job that follows, if any.
 type Next = Result<Option<NewJob>>;
@@ -58,7 +55,8 @@ impl Service {
     }
 
     async fn apply(&self, bot: &Bot, order: &Order, plan: &Plan) -> Next {
-        if let Event::Closed { .. } = order.event {
+        // A new run replaces one that is still live, as it is if someone took its label off.
+        if matches!(order.event, Event::Closed { .. }) || plan.work().is_some() {
             self.runner.store.cancel_lane(&order.lane()).await?;
         }
         bot.apply(plan).await?;
@@ -80,17 +78,22 @@ impl Service {
         issue: u64,
         work: &Work,
     ) -> Next {
-        if self.runner.store.is_cancelled(run_id).await? {
+        // Once the issue has lost its label, no result would be reported.
+        if self.runner.store.is_cancelled(run_id).await?
+            || bot.state(issue).await? != Some(State::Reproducing)
+        {
             self.fail(run_id, RunError::new(ErrorCode::Cancelled, "the run was cancelled")).await?;
             return Ok(Some(publishing(order, run_id)));
         }
         tracing::info!("{}: investigating, in run {run_id}", order.lane());
-        let (repo, rev) = self.fresh_clone(bot, &order.repository).await?;
+        let (report, repo) = (bot.report(issue, work).await?, self.clones.join(&order.repository));
+        let (rev, lock) = checkout::update(bot, &repo).await?;
         let investigation = Investigation {
             rev,
+            repo_lock: Some(lock),
             directive: work.directive.as_deref().map(String::from),
             run_id: Some(run_id.into()),
-            ..Investigation::new(bot.report(issue, work).await?, repo)
+            ..Investigation::new(report, repo)
         };
         match self.runner.investigate(investigation).await {
             Ok(finished) => self.metrics.count(&finished.record),
@@ -102,6 +105,10 @@ impl Service {
     }
 
     async fn publish(&self, bot: &Bot, order: &Order, run_id: &str) -> Next {
+        // The label now stands for a later run, whose result would be lost if this one moved it.
+        if self.runner.store.open_lanes(Queue::Runs).await?.contains(&order.lane()) {
+            return Ok(None);
+        }
         let attachments = self.runner.store.attachments(run_id).await?;
         let bundle =
             self.runner.store.get(run_id).await?.map(|record| Bundle { record, attachments });
@@ -131,16 +138,6 @@ impl Service {
             self.metrics.count(&record);
         }
         Ok(())
-    }
-
-    /// The repository's clone, and the commit that its default branch is at now.
-    async fn fresh_clone(&self, bot: &Bot, repository: &str) -> Result<(PathBuf, String)> {
-        let clone = self.clones.join(repository);
-        create_private_folder(&clone)?;
-        let turn = File::open(&clone)?;
-        let _turn = tokio::task::spawn_blocking(|| turn.lock().map(|()| turn)).await??;
-        let commit = bot.update_clone(&clone).await?;
-        Ok((clone, commit))
     }
 }
 

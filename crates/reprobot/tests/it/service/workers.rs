@@ -7,6 +7,7 @@ use super::deployment::{Deployment, classified, deliver, fix, settled, silence};
 use crate::api::RUNS;
 use crate::api::server::{Server, eventually, send};
 use crate::github::fake::{Fake, Fault};
+use crate::support::Reply;
 
 async fn cancel(server: &Server, run: &Value) {
     let path = format!("{RUNS}/{}/cancel", run["runId"].as_str().unwrap());
@@ -109,4 +110,46 @@ async fn closing_an_issue_stops_its_run() {
     assert_eq!(settled(&server).await[0]["error"]["code"], "cancelled");
     assert!(site.host.labels(1).is_empty() && site.comments(1).is_empty());
     assert!(!server.get("/").await.text.contains("The total is wrong"));
+}
+
+#[tokio::test]
+async fn what_an_interrupted_stage_cost_still_counts_for_its_run() {
+    let site = Deployment::new(&Fake::start().url, "");
+    site.model.on("fix", [Reply::bash("true"), silence()].into_iter().chain(fix()));
+    let killed = site.server().await;
+    deliver(&killed, "1", &site.host.trigger(site.open_issue(), "mia")).await;
+    site.is_called("fix", 2).await;
+    let tokens = |run: &Value| run["accounting"]["totalTokens"].as_u64();
+    let is_stored = async || killed.runs("").await.pop().filter(|run| tokens(run) == Some(550));
+    eventually("the fifth call to be on the record", is_stored).await;
+    drop(killed);
+
+    assert_eq!(tokens(&settled(&site.server().await).await[0]), Some(770));
+}
+
+fn take_label_off(site: &Deployment, issue: u64) {
+    let path = format!("/issues/{issue}/labels/triage%2Freproducing");
+    site.host.call("mia", "DELETE", &path, Value::Null);
+}
+
+#[tokio::test]
+async fn a_new_request_replaces_a_live_run_and_a_withdrawn_one_costs_nothing() {
+    let site = Deployment::new(&Fake::start().url, "investigations = 1");
+    site.model.on("classify", [silence(), classified("question")]);
+    let server = site.server().await;
+    let [restarted, withdrawn] = [(); 2].map(|()| site.open_issue());
+    deliver(&server, "1", &site.host.trigger(restarted, "mia")).await;
+    site.is_called("classify", 1).await;
+    deliver(&server, "2", &site.host.trigger(withdrawn, "mia")).await;
+    eventually("a queued run", async || server.runs("state=accepted").await.pop()).await;
+
+    take_label_off(&site, withdrawn);
+    take_label_off(&site, restarted);
+    deliver(&server, "3", &site.host.trigger(restarted, "mia")).await;
+    site.reaches(restarted, "skipped").await;
+    let runs = settled(&server).await;
+    let errors: Vec<_> = runs.iter().map(|run| run["error"]["code"].as_str()).collect();
+    assert_eq!(errors, [None, Some("cancelled"), Some("cancelled")]);
+    assert_eq!((site.comments(restarted).len(), site.comments(withdrawn).len()), (1, 0));
+    assert_eq!(site.calls("classify"), 2);
 }
