@@ -7,7 +7,7 @@ mod sign_in;
 
 use std::sync::{Arc, LazyLock};
 
-use axum::http::{HeaderValue, header};
+use axum::http::{HeaderMap, HeaderValue, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Router, middleware};
@@ -69,10 +69,20 @@ pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
             asset("text/css; charset=utf-8", include_str!("../assets/style.css")),
         )
         .route("/assets/logo.svg", asset("image/svg+xml", include_str!("../assets/logo.svg")))
+        .fallback(not_found)
         .layer(SetResponseHeaderLayer::overriding(
             header::CONTENT_SECURITY_POLICY,
             HeaderValue::from_static(POLICY),
         ))
+}
+
+/// A page for a browser, and JSON for anyone else.
+async fn not_found(headers: HeaderMap) -> Response {
+    let refusal = Refusal::new(Code::NotFound, "there is nothing at this address");
+    match headers.get(header::ACCEPT).and_then(|accept| accept.to_str().ok()) {
+        Some(accept) if accept.contains("text/html") => Problem(refusal).into_response(),
+        _ => refusal.into_response(),
+    }
 }
 
 /// Templates named `.html` escape every value.

@@ -12,6 +12,7 @@ mod upkeep;
 mod webhook;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Router;
 use axum::http::{HeaderValue, header};
@@ -28,8 +29,10 @@ pub use token::Token;
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
-use tokio_util::task::TaskTracker;
 use tower_http::set_header::SetResponseHeaderLayer;
+
+/// How long shutdown waits for clients once all work has ended. One may have stalled for good.
+const LAST_ANSWERS: Duration = Duration::from_secs(5);
 
 pub struct Server {
     pub runner: Runner,
@@ -49,26 +52,23 @@ struct App {
     github_url: String,
     service: Option<Arc<Service>>,
     metrics: Arc<Metrics>,
-    /// One for each triage request that may be in flight.
+    /// One for each triage that may be in flight. It is held until the run has ended.
     places: Arc<Semaphore>,
-    /// Work that outlives its request, and that shutdown waits for.
-    tasks: TaskTracker,
 }
 
 type Shared = axum::extract::State<Arc<App>>;
 
 impl Server {
-    /// Serves until `stop`, and then until the requests and triages in flight have ended.
+    /// Serves until `stop`, and then until the triages in flight have ended.
     /// Investigations do not hold it up: the next process resumes them.
     pub async fn serve(self, listener: TcpListener, stop: CancellationToken) -> anyhow::Result<()> {
         let Self { runner, config, token, github_url, github } = self;
         let places = Arc::new(Semaphore::new(config.runs_in_flight.get().into()));
-        let (metrics, tasks) = (Arc::<Metrics>::default(), TaskTracker::new());
+        let metrics = Arc::<Metrics>::default();
         let service =
             github.map(|github| Service::new(github, &config, runner.clone(), metrics.clone()));
         let service = service.transpose()?.map(Arc::new);
-        let app =
-            Arc::new(App { runner, config, token, github_url, service, metrics, places, tasks });
+        let app = Arc::new(App { runner, config, token, github_url, service, metrics, places });
 
         let workers = app.service.clone().map(|service| service.run(&app.config));
         let background = join(upkeep::run(&app.runner), OptionFuture::from(workers));
@@ -77,9 +77,8 @@ impl Server {
             .with_graceful_shutdown(stop.clone().cancelled_owned());
         let requests = tokio::spawn(requests.into_future());
         stop.run_until_cancelled(background).await;
-        requests.await??;
-        app.tasks.close();
-        app.tasks.wait().await;
+        let _all_places = app.places.acquire_many(app.config.runs_in_flight.get().into()).await?;
+        _ = tokio::time::timeout(LAST_ANSWERS, requests).await;
         Ok(())
     }
 }
@@ -90,7 +89,6 @@ fn routes(app: &Arc<App>) -> Router {
     api::routes(app)
         .merge(dashboard::routes(app))
         .route("/webhooks/github", post(webhook::receive))
-        .fallback(async || Refusal::new(Code::NotFound, "there is nothing at this address"))
         .method_not_allowed_fallback(async || {
             Refusal::new(Code::MethodNotAllowed, "this address does not take that method")
         })

@@ -44,8 +44,17 @@ impl Args {
             Some(_) if config.workers != Some(0) => settings.investigator(None).await?,
             _ => settings.runner(None).await?,
         };
-        if let Err(error) = runner.router.check(&[Role::Triage]) {
-            tracing::warn!("triage can only be run dry: {error}");
+        let roles: &[Role] = match (&github, &runner.workshop) {
+            (None, _) => &[Role::Triage],
+            (Some(_), None) => &[Role::Triage, Role::Classify],
+            (Some(_), Some(_)) => &[Role::Triage, Role::Classify, Role::Investigate, Role::Fix],
+        };
+        // A model that cannot be called is the operator's to mend, before a client or an issue meets it.
+        for &role in roles {
+            match runner.router.check(&[role]) {
+                Err(unnamed) if !runner.router.has_model(role) => tracing::warn!("{unnamed}"),
+                checked => checked?,
+            }
         }
         let github_url = variable("GITHUB_SERVER_URL").unwrap_or("https://github.com".into());
         let github_url = github_url.trim_end_matches('/').to_owned();

@@ -45,7 +45,7 @@ pub async fn create(
     // From here the run has a task of its own, so a client that hangs up cannot strand it.
     let (early, accepted) = oneshot::channel();
     let early = prefers_async(&headers).then_some(early);
-    let run = app.tasks.spawn({
+    let run = tokio::spawn({
         let app = app.clone();
         async move {
             let _place = place;

@@ -78,7 +78,8 @@ pub fn events(events: &[StoredEvent]) -> String {
             Event::CommandStarted { command } => format!("$ {command}"),
             Event::Command { execution, .. } => match execution.exit_code {
                 Some(code) => format!("exit {code}: {}", execution.output),
-                None => format!("stopped: {}", execution.output),
+                None if execution.timed_out => format!("timed out: {}", execution.output),
+                None => format!("no exit code: {}", execution.output),
             },
             Event::Refused(refusal) => format!("refused: {}", refusal.why),
         };

@@ -1,5 +1,7 @@
 //! Runs under concurrency, hang-ups, kills and a full disk.
 
+use std::io::Write;
+use std::net::TcpStream;
 use std::process::Command;
 use std::time::Duration;
 
@@ -92,9 +94,11 @@ async fn a_killed_servers_run_is_ended_and_a_live_servers_is_not() {
 }
 
 #[tokio::test]
-async fn shutdown_waits_for_the_runs_in_flight() {
+async fn shutdown_waits_for_the_runs_in_flight_but_not_for_a_stalled_client() {
     let (_model, machine) = triaging([answer().after(Duration::from_secs(1))], "");
     let mut server = Server::start(&machine).await;
+    let mut stalled = TcpStream::connect(server.url.trim_start_matches("http://")).unwrap();
+    stalled.write_all(b"GET /healthz HTTP/1.1\r\nHost:").unwrap();
     let run = begin(&server).await;
     assert_eq!(server.stop().await, Some(0));
     assert_eq!(Server::start(&machine).await.stored(&run).await["state"], "succeeded");

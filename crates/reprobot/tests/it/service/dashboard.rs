@@ -61,7 +61,9 @@ async fn a_maintainer_signs_in_reads_the_proof_and_cancels_a_run() {
     }
     browser.act(&["press", "Tab"]);
     assert_eq!(browser.text(":focus"), "Skip to content");
-    for (path, advice) in [("/", "reprobot investigate"), ("/spend", "Nothing spent yet")] {
+    for (path, advice) in
+        [("/", "reprobot investigate"), ("/spend", "Nothing spent yet"), ("/lost", "See all runs")]
+    {
         open(path);
         browser.sees(advice);
     }
@@ -103,6 +105,8 @@ async fn a_maintainer_signs_in_reads_the_proof_and_cancels_a_run() {
     open(&format!("/runs/{}?paused", live["runId"].as_str().unwrap()));
     browser.act(&["click", "button.danger"]);
     browser.sees("the run was cancelled");
+    open("/spend");
+    browser.sees("counts against today's limit");
 
     browser.act(&["click", "button.plain"]);
     browser.sees("API token");

@@ -85,6 +85,10 @@ fn a_server_that_could_not_serve_its_repositories_does_not_start() {
     for missing in ["REPROBOT_WEBHOOK_SECRET", "APP_PRIVATE_KEY"] {
         Ran::of(site.command("127.0.0.1:0").env(missing, "")).exits(2).says(missing);
     }
+    for role in ["REPROBOT_TRIAGE_MODEL", "REPROBOT_FIX_MODEL"] {
+        let keyless = Ran::of(site.command("127.0.0.1:0").env(role, "anthropic/claude-sonnet-5-5"));
+        keyless.exits(2).says("ANTHROPIC_API_KEY");
+    }
     site.machine.write("operator.toml", "[server]\nrepositories = ['cart']");
     Ran::of(&mut site.command("127.0.0.1:0")).exits(2).says("line 2: expected `owner/name`");
 }
