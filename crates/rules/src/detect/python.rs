@@ -32,7 +32,7 @@ pub(super) fn add_to(recipe: &mut Recipe, tree: &Tree) {
         recipe.env("VIRTUAL_ENV", VENV);
         recipe.path.push(format!("{VENV}/bin"));
         if tree.has("uv.lock") {
-            install_with_uv(recipe, tree, &metadata);
+            install_with_uv(recipe, tree, &metadata, package);
         } else {
             install_with_pip(recipe, tree, &metadata, package);
         }
@@ -57,7 +57,7 @@ pub(super) fn add_to(recipe: &mut Recipe, tree: &Tree) {
     }
 }
 
-fn install_with_uv(recipe: &mut Recipe, tree: &Tree, metadata: &Metadata) {
+fn install_with_uv(recipe: &mut Recipe, tree: &Tree, metadata: &Metadata, package: Option<&str>) {
     recipe.env("UV_PROJECT_ENVIRONMENT", VENV);
     // `uv run` would otherwise look for the network.
     recipe.env("UV_NO_SYNC", "1");
@@ -68,12 +68,9 @@ fn install_with_uv(recipe: &mut Recipe, tree: &Tree, metadata: &Metadata) {
     let extra = metadata.test_extra().map(|name| format!(" --extra {name}")).unwrap_or_default();
     let group = metadata.test_group().map(|name| format!(" --group {name}")).unwrap_or_default();
     let sync = "uv sync --frozen --all-packages";
-    recipe.setup.push(first_of([
-        format!("{sync}{extra}{group}"),
-        format!("{sync}{extra}{group} --offline"),
-        format!("{sync} --no-default-groups"),
-    ]));
-    recipe.setup.push("uv pip install pytest".into());
+    let syncs = [format!("{sync}{extra}{group}"), format!("{sync} --inexact --no-default-groups")];
+    recipe.setup.push(first_of(syncs.into_iter().chain(package.map(imports))));
+    recipe.setup.push(first_of([imports("pytest"), "uv pip install pytest".into()]));
 
     let formats = tree.mentions(&[".pre-commit-config.yaml"], "ruff-format")
         || tree.mentions(&["pyproject.toml"], "[tool.ruff.format]");
@@ -107,9 +104,15 @@ fn install_with_pip(recipe: &mut Recipe, tree: &Tree, metadata: &Metadata, packa
         let install =
             |target: &str| pinned.clone().unwrap_or_default() + &pip(&format!("-e {target}"));
         let with_extra = metadata.test_extra().map(|extra| install(&format!("'.[{extra}]'")));
-        let imports = package.map(|package| format!("\"{VENV}/bin/python\" -c 'import {package}'"));
-        recipe.setup.push(first_of(with_extra.into_iter().chain([install(".")]).chain(imports)));
+        recipe.setup.push(first_of(
+            with_extra.into_iter().chain([install(".")]).chain(package.map(imports)),
+        ));
     }
+}
+
+/// The last resort of an install that fails, as one does with no network: it works as it is.
+fn imports(package: &str) -> String {
+    format!("\"{VENV}/bin/python\" -c 'import {package}'")
 }
 
 fn test_requirements_file<'a>(tree: &Tree<'a>) -> Option<&'a str> {

@@ -38,38 +38,40 @@ impl Manager {
         }
     }
 
+    /// Install scripts run apart, so that a native module that will not build spoils nothing else.
     pub fn install(&self, recipe: &mut Recipe, tree: &Tree, root: &Package) {
-        let (tool, installs) = match self {
+        let (tool, install, loosely, rebuild) = match self {
             Self::Npm => return npm::install(recipe, tree, root),
-            Self::Pnpm(version) if tree.has("pnpm-lock.yaml") => (
+            Self::Pnpm(version) => (
                 format!("pnpm@{version}"),
-                ["pnpm install --frozen-lockfile", "pnpm install --no-frozen-lockfile"],
+                "pnpm install --ignore-scripts",
+                "--no-frozen-lockfile",
+                "pnpm rebuild --recursive --pending",
             ),
-            Self::Pnpm(version) => (format!("pnpm@{version}"), ["pnpm install --no-lockfile"; 2]),
             Self::YarnClassic => (
                 "yarn@1".into(),
-                ["yarn install --pure-lockfile", "yarn install --pure-lockfile --ignore-engines"],
+                "yarn install --ignore-scripts --pure-lockfile",
+                "--ignore-engines",
+                "npm rebuild",
             ),
             Self::Yarn(version) => {
                 // Under Plug'n'Play, plain `node` could not load the dependencies.
                 recipe.env("YARN_NODE_LINKER", "node-modules");
-                (
-                    format!("@yarnpkg/cli-dist@{version}"),
-                    ["yarn install --immutable", "yarn install --no-immutable"],
-                )
+                let install = "YARN_ENABLE_SCRIPTS=false yarn install";
+                (format!("@yarnpkg/cli-dist@{version}"), install, "--no-immutable", "yarn rebuild")
             }
         };
         recipe.path.push(format!("{TOOLS}/bin"));
-        // Set-up runs again, with no network, for a fix that edits a manifest.
-        recipe.setup.push(first_of([
-            format!("[ -x \"{TOOLS}/bin/{}\" ]", self.program()),
-            format!("npm install --global --prefix \"{TOOLS}\" {}", word(&tool)),
-        ]));
-        let no_scripts =
-            if matches!(self, Self::Yarn(_)) { "--mode=skip-build" } else { "--ignore-scripts" };
-        // The second try still keeps to the lock file: newer versions can break the checks.
-        let [exact, lenient] = installs;
-        recipe.setup.push(first_of([exact.into(), format!("{lenient} {no_scripts}")]));
+        recipe.setup.extend([
+            // Set-up runs again, with no network, for a fix that edits a manifest.
+            first_of([
+                format!("[ -x \"{TOOLS}/bin/{}\" ]", self.program()),
+                format!("npm install --global --prefix \"{TOOLS}\" {}", word(&tool)),
+            ]),
+            // Even the second try starts from the lock file: newer versions can break the checks.
+            first_of([install.into(), format!("{install} {loosely}")]),
+            format!("{rebuild} || true"),
+        ]);
     }
 
     /// The command that runs one of `package`'s scripts, from the repository's root.
