@@ -58,7 +58,9 @@ class Model:
         streamed = b'"stream":true' in request.body
         text = json.dumps(completion(reply, streamed, len(request.body) // 4))
         if streamed:
-            return Response(f"data: {text}\n\ndata: [DONE]\n\n", "text/event-stream")
+            return Response(
+                f"data: {text}\n\ndata: [DONE]\n\n", {"Content-Type": "text/event-stream"}
+            )
         return Response(text)
 
     def results(self, stage: str) -> list[str]:

@@ -82,10 +82,15 @@ def triage_request(context: Json) -> str:
     return json.dumps(request | {"recordedContext": context})
 
 
+def git(repo: Path, *args: str) -> None:
+    settings = ["user.name=Bench", "user.email=bench@example.test", "gc.auto=0"]
+    Program(["git", *(word for it in settings for word in ("-c", it)), *args], repo).run()
+
+
 def commit(repo: Path, project_file: str) -> None:
-    """Makes the folder a repository of one commit, with an uncommitted project file."""
-    steps = """git init -q -b main && git add -Af && echo /.reprobot >>.git/info/exclude &&
-        git -c user.name=Bench -c user.email=bench@example.test -c gc.auto=0 commit -qm First"""
-    Program(["sh", "-c", steps], repo).run()
+    """Makes the folder a repository of one commit, with an ignored project file."""
+    for step in "init -b main", "add --all --force", "commit --quiet -m First":
+        git(repo, *step.split())
     (repo / ".reprobot").mkdir()
+    (repo / ".reprobot/.gitignore").write_text("*\n")
     (repo / ".reprobot/project.toml").write_text(project_file)

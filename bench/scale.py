@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import cart
+import plan
 from measure import Result, Table, peak_memory
 from model import Json, bash, scripted
 from product import (
     PARAGRAPH,
     RUNS,
     TRIAGED,
+    git,
     investigate,
     looking_around,
     reprobot,
@@ -54,8 +56,24 @@ def repository(home: Path, files: int) -> Measured:
     yield "the same, warm", cart.fix(home, repo, SAMPLE_EVERY)[0]
     replay = reprobot(home, "replay", "bundle", "--repo", repo)
     yield "`replay`", replay.run(SAMPLE_EVERY, exit_code=1)
+    yield "`doctor`", reprobot(home, "doctor", "--repo", repo).run(SAMPLE_EVERY)
+    yield "`backtest` of one case", backtest(home, repo)
     (repo / ".reprobot/project.toml").unlink()
     yield "`init`", reprobot(home, "init", "--repo", repo).run(SAMPLE_EVERY)
+
+
+def backtest(home: Path, repo: Path) -> Result:
+    """Takes the bundle's fix for the real one."""
+    for step in ["apply", "--index", str(home / "bundle/fix.patch")], ["commit", "-m", "Add"]:
+        git(repo, *step)
+    (home / "cases/total").mkdir(parents=True)
+    (home / "cases/total/issue.md").write_text(PARAGRAPH)
+    (home / "cases/total/case.toml").write_text('fix = "HEAD"\ntest = "sh tests/total.sh"\n')
+    with scripted(cart.FIXING) as model:
+        args = "backtest", "cases", "--repo", str(repo), "--json"
+        result = reprobot(home, *args, model_port=model.port).run(SAMPLE_EVERY)
+    assert json.loads(result.output)["cases"][0]["fix"] == "pass", result.output
+    return result
 
 
 def thread(home: Path, comments: int) -> Measured:
@@ -68,6 +86,7 @@ def thread(home: Path, comments: int) -> Measured:
         investigation = investigate(home, home / "cart", model.port, json.dumps(report))
         yield "`investigate`", investigation.run(SAMPLE_EVERY)
         yield f"`POST {RUNS}`", request(home, RUNS, triage_request(report), model.port)
+    yield "`github plan`", plan.idle(home, "rita", comments, sample_every=0.001)[0]
 
 
 def export(home: Path, issues: int) -> Measured:

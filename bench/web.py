@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from email.message import Message
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -24,7 +24,7 @@ class Request:
 @dataclass
 class Response:
     body: str
-    content_type: str = "application/json"
+    headers: dict[str, str] = field(default_factory=dict)
 
 
 @contextmanager
@@ -41,8 +41,9 @@ def serving(answer: Callable[[Request], Response]) -> Iterator[int]:
             response = answer(Request(self.path, self.headers, body))
             content = response.body.encode()
             self.send_response_only(200)
-            self.send_header("Content-Type", response.content_type)
-            self.send_header("Content-Length", str(len(content)))
+            usual = {"Content-Type": "application/json", "Content-Length": str(len(content))}
+            for name, value in (usual | response.headers).items():
+                self.send_header(name, value)
             self.end_headers()
             self.wfile.write(content)
 
