@@ -15,6 +15,8 @@ use crate::spend::{self, Call};
 use crate::{Result, board};
 
 const LARGEST_GROUP: usize = 512;
+/// How long writes that nobody awaits, such as events, may wait to share the sync of one that is.
+const LINGER: Duration = Duration::from_millis(20);
 /// A database that has gone silent must not hold up every later write.
 const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -65,6 +67,7 @@ async fn write_groups(
 ) {
     let mut group = Vec::new();
     while receiver.recv_many(&mut group, LARGEST_GROUP).await > 0 {
+        _ = timeout(LINGER, gather_until_awaited(&mut receiver, &mut group)).await;
         let (writes, replies): (Vec<_>, Vec<_>) = group.drain(..).unzip();
         let answers = timeout(PATIENCE, commit(&database, owner, &writes)).await;
         let answers = answers.unwrap_or_else(|elapsed| Err(std::io::Error::from(elapsed).into()));
@@ -78,6 +81,15 @@ async fn write_groups(
             }
         }
     }
+}
+
+async fn gather_until_awaited(
+    receiver: &mut mpsc::UnboundedReceiver<(Write, Reply)>,
+    group: &mut Vec<(Write, Reply)>,
+) {
+    while group.iter().all(|(_, reply)| reply.is_none())
+        && receiver.recv_many(group, LARGEST_GROUP - group.len()).await > 0
+    {}
 }
 
 /// Rows that machines contend for are locked in one order, so that groups cannot deadlock.
