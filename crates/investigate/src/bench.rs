@@ -99,7 +99,9 @@ impl Site {
         self.repository.pack_history(&tips, seed, &draft.history()).await?;
 
         let workspace = draft.workspace()?;
-        let mut desk = Desk::open(self, &workspace, Network::Host).await?;
+        let has_setup = self.project.setup.is_some();
+        let network = if has_setup { Network::Host } else { self.closed_network() };
+        let mut desk = Desk::open(self, &workspace, network).await?;
         let tags = tags.iter().map(|tag| format!("{tag}\n")).collect();
         let given = [
             ("info/exclude", self.excludes()),
@@ -111,18 +113,14 @@ impl Site {
         }
         let check_out = Command::new(include_str!("scripts/check-out.sh"));
         desk.plumb(check_out.arg(commit).arg(self.repository.object_format()).arg(HISTORY)).await?;
-        let setup_failure = desk.set_up().await?;
-        desk.close().await;
-        if let Some(output) = setup_failure {
-            let message = format!(
-                "the project's set-up failed ({}). Mend `setup` in .reprobot/project.toml; `reprobot doctor` tries it.\n{}",
-                output.end,
-                excerpt::of(&output)
-            );
-            return Err(RunError::new(ErrorCode::SetupFailed, message).into());
+        if has_setup {
+            let failure = desk.set_up().await?;
+            desk.close().await;
+            if let Some(output) = failure {
+                return Err(setup_error(&output).into());
+            }
+            desk = Desk::open(self, &workspace, self.closed_network()).await?;
         }
-
-        let mut desk = Desk::open(self, &workspace, self.closed_network()).await?;
         let build_failure = desk.build_and_note_output().await?;
         desk.settle().await?;
         desk.close().await;
@@ -140,6 +138,13 @@ impl Site {
     pub(crate) fn closed_network(&self) -> Network {
         Network::Only(self.project.network.allow.clone())
     }
+}
+
+fn setup_error(output: &Output) -> RunError {
+    let remedy = "Mend `setup` in .reprobot/project.toml; `reprobot doctor` tries it.";
+    let message =
+        format!("the project's set-up failed ({}). {remedy}\n{}", output.end, excerpt::of(output));
+    RunError::new(ErrorCode::SetupFailed, message)
 }
 
 pub struct Bench {

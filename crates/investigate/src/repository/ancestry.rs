@@ -173,6 +173,7 @@ fn pack_objects(git: Git) -> Git {
         "--quiet",
         "--revs",
         "--window=0",
+        "--compression=1",
         "--delta-base-offset",
         "--missing=allow-any",
     ])
