@@ -6,7 +6,7 @@ mod package;
 
 use self::manager::Manager;
 use self::package::Package;
-use super::{Recipe, Tree, folders, word};
+use super::{Recipe, Tree, first_of, folders, word};
 use crate::project::Check;
 
 /// In order of preference: `test` often adds lint, coverage or an audit that needs the network.
@@ -50,6 +50,13 @@ pub(super) fn add_to(recipe: &mut Recipe, tree: &Tree) {
     if root.script(&["format"]).is_some_and(|(_, body)| !body.contains("--check")) {
         recipe.format.push(manager.run(&root, "format", ""));
     }
+}
+
+/// Install scripts run apart, so that one that has rotted does not undo the install. Where node-gyp
+/// cannot download Node's headers, those beside the program serve.
+fn install_scripts(rebuild: &str) -> String {
+    let headers = r#"npm_config_nodedir="$(node -p 'path.resolve(process.execPath, "../..")')""#;
+    first_of([rebuild.into(), format!("{headers} {rebuild}"), "true".into()])
 }
 
 /// Makes the package's own name and commands lead to the checkout. A development tool may well

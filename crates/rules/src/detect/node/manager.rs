@@ -1,7 +1,7 @@
 //! Which package manager a project uses, and how to get and drive it.
 
-use super::npm;
 use super::package::Package;
+use super::{install_scripts, npm};
 use crate::detect::{Recipe, TOOLS, Tree, first_of, word};
 
 /// With the version to install. npm comes with Node.
@@ -38,7 +38,6 @@ impl Manager {
         }
     }
 
-    /// Install scripts run apart, so that a native module that will not build spoils nothing else.
     pub fn install(&self, recipe: &mut Recipe, tree: &Tree, root: &Package) {
         let (tool, install, loosely, rebuild) = match self {
             Self::Npm => return npm::install(recipe, tree, root),
@@ -70,7 +69,7 @@ impl Manager {
             ]),
             // Even the second try starts from the lock file: newer versions can break the checks.
             first_of([install.into(), format!("{install} {loosely}")]),
-            format!("{rebuild} || true"),
+            install_scripts(rebuild),
         ]);
     }
 

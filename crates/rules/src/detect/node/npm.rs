@@ -1,7 +1,7 @@
 //! Installs with npm, and with less and less of what development wants until that works.
 
 use super::package::Package;
-use super::{TEST_SCRIPTS, is_test};
+use super::{TEST_SCRIPTS, install_scripts, is_test};
 use crate::detect::{Recipe, Tree, first_of, word};
 
 /// Unlike `npm ci`, this keeps what is already there, and it too obeys the lock file. `--force` gets
@@ -37,8 +37,7 @@ pub(super) fn install(recipe: &mut Recipe, tree: &Tree, root: &Package) {
     } else {
         recipe.setup.push("install".into());
     }
-    // Install scripts run apart, so that one that has rotted does not undo the install.
-    recipe.setup.push("npm rebuild || true".into());
+    recipe.setup.push(install_scripts("npm rebuild"));
     if tree.has_any(&["bun.lock", "bun.lockb"]) {
         recipe
             .advise("npm stands in for bun, and ignores its lock file", "setup = \"bun install\"");
