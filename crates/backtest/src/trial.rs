@@ -48,6 +48,10 @@ impl Backtest {
                 scored.cost_usd.unwrap_or(if scored.called_a_model { allowance } else { 0.0 });
             budget.settle(allowance, spent);
             on_scored(&scored);
+            // What could not finish one case would only be wasted on the next.
+            if allowance < run_usd && scored.run_id.is_some() && scored.outcome.is_none() {
+                budget.free_usd = 0.0;
+            }
             scores[index] = scored;
         }
         Scorecard::of(scores)
