@@ -23,6 +23,8 @@ const DISK_RESERVE: u64 = 1 << 30;
 const DISK_ALLOWANCE: u64 = 32 << 20;
 const LARGE_FILE: u64 = 1 << 20;
 const MAX_FILE: u64 = 4 << 30;
+/// Files are stamped by a coarser clock, so a command's first ones look older than it is.
+const FILE_CLOCK_LAG: Duration = Duration::from_millis(50);
 
 pub struct Watchdog {
     limits: Start,
@@ -45,7 +47,7 @@ impl Watchdog {
         let free = free_bytes();
         let reserve = DISK_RESERVE.min(free.saturating_sub(DISK_ALLOWANCE));
         self.least_free_bytes = free.saturating_sub(self.limits.disk_bytes).max(reserve);
-        self.command_began = SystemTime::now();
+        self.command_began = SystemTime::now() - FILE_CLOCK_LAG;
     }
 
     /// If a limit is passed, kills every process and says which limit it was.
