@@ -33,9 +33,9 @@ fn filling_the_disk_is_stopped_and_undone() {
     let scene = Scene::empty("[sandbox]\ndisk_gb = 0.3");
     scene.commit_project();
     let fill = "for n in {1..40}; do fallocate -l 100M /tmp/big$n; done; sleep 60";
-    let [filled, next] = scene.results([Reply::bash(fill), Reply::bash("ls /tmp | grep -c big")]);
+    let [filled, next] = scene.results([Reply::bash(fill), Reply::bash("du -sm /tmp")]);
     assert!(filled.contains("filling the disk"), "{filled}");
-    assert_eq!(next, "0\n[exit 1]");
+    assert_eq!(next, "1\t/tmp");
 }
 
 #[test]
