@@ -60,7 +60,7 @@ pub fn ran_no_test(output: &str) -> bool {
     summaries.peek().is_some() && summaries.all(|is_empty| is_empty)
 }
 
-/// `None` unless `line` sums up a run of Cargo, Go, pnpm, Jest, Vitest or pytest.
+/// `None` unless `line` sums up a run of Cargo, Go, pnpm, Jest, Vitest, unittest or pytest.
 fn summary_is_empty(line: &str) -> Option<bool> {
     let line = line.trim_matches([' ', '=']);
     let is_pytests =
@@ -69,6 +69,8 @@ fn summary_is_empty(line: &str) -> Option<bool> {
         Some(line.contains(" 0 passed"))
     } else if line.starts_with("ok  \t") {
         Some(line.ends_with("[no tests to run]"))
+    } else if line.starts_with("Ran ") && line.contains(" test") {
+        Some(line.starts_with("Ran 0 "))
     } else if line.starts_with("No projects matched the filters") {
         Some(true)
     } else if line.starts_with("Tests: ") || line.starts_with("Tests  ") || is_pytests {
@@ -141,6 +143,7 @@ mod tests {
                 "test result: ok. 10 passed; 0 failed",
             ),
             ("ok  \tcalc\t0.002s [no tests to run]", "ok  \tcalc/x\t0.002s"),
+            ("Ran 0 tests in 0.000s", "Ran 1 test in 0.001s"),
             ("===== 1 skipped in 0.01s =====", "1 passed, 1 skipped in 0.01s"),
             ("      Tests  5 skipped (5)", "      Tests  1 passed | 4 skipped (5)"),
         ];
