@@ -1,5 +1,6 @@
 //! A sandbox that knows the project: how to build it, serve it, and see what has changed in it.
 
+use std::ops::Deref;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -162,7 +163,7 @@ impl Desk {
         let resolve = r#"while IFS= read -r -d '' path; do
             printf '%s/%s\0' "$(realpath -m -- "$(dirname -- "$path")")" "${path##*/}"
         done 2>/dev/null"#;
-        let listed: String = listed.iter().flat_map(|path| [path, "\0"]).collect();
+        let listed = null_joined(listed);
         let paths = null_separated(&self.plumb(Command::new(resolve).input(listed)).await?);
         self.collect(paths).await
     }
@@ -255,6 +256,13 @@ impl Desk {
         self.sandbox.run(stop.arg(group.to_string()).timeout(Duration::from_secs(5))).await?;
         Ok(())
     }
+}
+
+pub(crate) fn null_joined<'a, P>(paths: impl IntoIterator<Item = &'a P>) -> String
+where
+    P: Deref<Target = str> + 'a,
+{
+    paths.into_iter().flat_map(|path| [path, "\0"]).collect()
 }
 
 fn null_separated(list: &str) -> Vec<String> {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 use reprobot_sandbox::{Command, File};
 
-use crate::desk::Desk;
+use crate::desk::{Desk, null_joined};
 use crate::repository::Changes;
 
 pub(crate) const STORED: &str = "\n";
@@ -16,7 +16,7 @@ pub(crate) async fn convert(desk: &mut Desk, changes: &mut Changes, ending: &str
     if changes.is_empty() {
         return Ok(());
     }
-    let paths: String = changes.keys().flat_map(|path| [path, "\0"]).collect();
+    let paths = null_joined(changes.keys());
     let answer = desk
         .sandbox
         .run(Command::new("git check-attr --stdin -z text eol 2>/dev/null").input(paths))

@@ -11,7 +11,7 @@ use reprobot_sandbox::{Command, End, Output};
 use super::reproduction::Sightings;
 use super::{Disproof, bytes};
 use crate::bench::Bench;
-use crate::desk::Desk;
+use crate::desk::{Desk, null_joined};
 use crate::recipe::{Recipe, Sign};
 use crate::repository::Changes;
 
@@ -113,8 +113,4 @@ fn crate_root(path: &str, source: &[&String]) -> Option<String> {
     let mut roots =
         folders.flat_map(|folder| ["lib.rs", "main.rs"].map(|name| format!("{folder}{name}")));
     roots.find(|root| source.contains(&root))
-}
-
-fn null_joined<'a>(paths: impl IntoIterator<Item = &'a String>) -> String {
-    paths.into_iter().flat_map(|path| [path, "\0"]).collect()
 }
