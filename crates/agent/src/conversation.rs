@@ -3,8 +3,8 @@
 use std::mem;
 
 use reprobot_models::{Image, Reply, Session, ToolCall, Transcript};
-use reprobot_rules::record::{ErrorCode, RunError};
-use reprobot_rules::stage::{Stage, Submission};
+use reprobot_record::run::{ErrorCode, RunError};
+use reprobot_record::stage::{Stage, Submission};
 use serde_json::Value;
 
 use crate::stage::OpenStage;

@@ -41,8 +41,8 @@ fn simplify(schema: &mut Schema) {
 
 #[cfg(test)]
 mod tests {
-    use reprobot_rules::claims::{Classification, Diagnosis, Fix, Reproduction, Verdict};
-    use reprobot_rules::triage::Triage;
+    use reprobot_record::claims::{Classification, Diagnosis, Fix, Reproduction, Verdict};
+    use reprobot_record::triage::Triage;
 
     use super::*;
 

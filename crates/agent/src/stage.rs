@@ -3,8 +3,8 @@
 use std::marker::PhantomData;
 
 use reprobot_models::{Reply, ToolCall};
-use reprobot_rules::record::{ErrorCode, RunError};
-use reprobot_rules::stage::Submission;
+use reprobot_record::run::{ErrorCode, RunError};
+use reprobot_record::stage::Submission;
 use serde_json::Value;
 
 use crate::conversation::Conversation;

@@ -1,8 +1,8 @@
 //! What a model can call.
 
 use reprobot_models::{Image, Tool};
-use reprobot_rules::record::RunError;
-use reprobot_rules::stage::Submission;
+use reprobot_record::run::RunError;
+use reprobot_record::stage::Submission;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -83,7 +83,7 @@ fn drop_nulls(value: &mut Value) {
 
 #[cfg(test)]
 mod tests {
-    use reprobot_rules::claims::{Diagnosis, Reproduction};
+    use reprobot_record::claims::{Diagnosis, Reproduction};
 
     use super::*;
 

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use reprobot_investigate::{Repository, project};
-use reprobot_rules::project::Project;
-use reprobot_rules::report::Report;
+use reprobot_ecosystems::project::Project;
+use reprobot_pipeline::{Repository, project};
+use reprobot_record::report::Report;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 

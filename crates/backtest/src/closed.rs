@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use reprobot_github::Repository;
-use reprobot_rules::report::Report;
+use reprobot_record::report::Report;
 use serde_json::Value;
 
 use crate::case::{Case, Facts};
@@ -58,7 +58,7 @@ async fn case_of(github: &Repository, repo: &Path, issue: Value) -> Result<Optio
     let facts =
         Facts { before: Some(format!("{fix}~{commits}")), fix: Some(fix), ..Facts::default() };
     // A fix on another branch, or in a fork, is not in this clone.
-    let clone = reprobot_investigate::Repository::open(repo).await?;
+    let clone = reprobot_pipeline::Repository::open(repo).await?;
     if clone.resolve(facts.before.as_deref().unwrap_or_default()).await.is_err() {
         return Ok(None);
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use reprobot_rules::proof::checks::{CheckRun, Status, TestId};
+use reprobot_ecosystems::results::{CheckRun, Status, TestId};
 
 /// How compilers and runtimes say that a name does not exist.
 const MISSING: [&str; 14] = [
@@ -79,7 +79,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 #[cfg(test)]
 mod tests {
-    use reprobot_rules::proof::checks::parse_junit;
+    use reprobot_ecosystems::results::parse_junit;
 
     use super::*;
 

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use reprobot_rules::report::{MAX_REPORT_BYTES, Report, decode};
+use reprobot_record::report::{MAX_REPORT_BYTES, Report, decode};
 
 use crate::case::{Case, Facts};
 

@@ -1,11 +1,11 @@
 //! Runs an investigation's results against the real fix.
 
 use anyhow::{Result, bail, ensure};
-use reprobot_investigate::{Bench, Changes, Site};
-use reprobot_rules::findings::{Attachments, FIX_PATCH, Findings};
-use reprobot_rules::project::Check;
-use reprobot_rules::proof::checks::CheckRun;
-use reprobot_rules::proof::search::Sighting;
+use reprobot_ecosystems::project::Check;
+use reprobot_ecosystems::results::CheckRun;
+use reprobot_pipeline::proof::search::Sighting;
+use reprobot_pipeline::{Bench, Changes, Site};
+use reprobot_record::findings::{Attachments, FIX_PATCH, Findings};
 
 use crate::case::Case;
 use crate::comparison::{Flip, invented_name};

@@ -1,7 +1,7 @@
 //! The scores of cases, and the rates that they add up to.
 
-use reprobot_rules::findings::{Outcome, Reason};
-use reprobot_rules::redact::Redacted;
+use reprobot_record::findings::{Outcome, Reason};
+use reprobot_record::redact::Redacted;
 use serde::Serialize;
 
 use crate::case::Expected;

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use reprobot_rules::render::text::one_line;
+use reprobot_record::render::text::one_line;
 
 use crate::score::{Mark, Rate, Scorecard, Scored};
 

@@ -3,10 +3,10 @@
 use anyhow::{Context, Result};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use reprobot_investigate::Site;
-use reprobot_rules::event::Events;
-use reprobot_rules::findings::{Attachments, Findings, Reason};
-use reprobot_rules::redact::Redacted;
+use reprobot_pipeline::Site;
+use reprobot_record::event::Events;
+use reprobot_record::findings::{Attachments, Findings, Reason};
+use reprobot_record::redact::Redacted;
 use reprobot_runner::{Finished, Investigation, Runner};
 use tokio_util::sync::CancellationToken;
 

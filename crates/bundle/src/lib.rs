@@ -7,9 +7,9 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use reprobot_rules::findings::{Attachments, FIX_PATCH, REPRO_PATCH};
-use reprobot_rules::record::RunRecord;
-use reprobot_rules::{render, report};
+use reprobot_record::findings::{Attachments, FIX_PATCH, REPRO_PATCH};
+use reprobot_record::run::RunRecord;
+use reprobot_record::{render, report};
 
 const RECORD: &str = "run.json";
 const REPORT: &str = "report.md";

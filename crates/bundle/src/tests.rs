@@ -1,6 +1,6 @@
 use jiff::Timestamp;
-use reprobot_rules::findings::{Findings, Moment, Picture};
-use reprobot_rules::record::{Mode, RunResult};
+use reprobot_record::findings::{Findings, Moment, Picture};
+use reprobot_record::run::{Mode, RunResult};
 use tempfile::TempDir;
 
 use super::*;

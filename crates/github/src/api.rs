@@ -1,7 +1,6 @@
 //! The endpoints that the bot uses, and as much of their answers as it reads.
 
 use jiff::Timestamp;
-use reprobot_rules::render;
 use reqwest::{Method, StatusCode};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -9,6 +8,7 @@ use serde_json::{Value, json};
 use url::form_urlencoded::byte_serialize;
 
 use crate::http::{Account, Http, Result, unless};
+use crate::wording;
 
 #[derive(Deserialize)]
 pub struct IssueData {
@@ -136,7 +136,7 @@ impl Http {
     pub async fn create_labels(&self) -> Result<()> {
         let existing: Vec<Label> =
             unless(StatusCode::NOT_FOUND, self.pages("/labels").await)?.unwrap_or_default();
-        for [name, color, description] in render::labels() {
+        for [name, color, description] in wording::labels() {
             if !existing.iter().any(|label| label.name().eq_ignore_ascii_case(name)) {
                 let body = json!({"name": name, "color": color, "description": description});
                 let created = self.call::<IgnoredAny>(Method::POST, "/labels", Some(&body)).await;

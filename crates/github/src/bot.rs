@@ -4,21 +4,21 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use reprobot_ecosystems::project::{PROJECT_FILE, Project};
 use reprobot_models::Session;
-use reprobot_rules::issue::{
-    Decision, Effect, Event, Facts, Issue, Marker, Need, Post, State, TRIGGER, Work, decide,
-    fix_branch,
-};
-use reprobot_rules::project::{PROJECT_FILE, Project};
-use reprobot_rules::render;
-use reprobot_rules::report::{Comment, IssueRef, Report, decode};
+use reprobot_record::report::{Comment, IssueRef, Report, decode};
 use serde::{Deserialize, Serialize};
 use tokio::sync::OnceCell;
 
 use crate::api::{IssueData, login};
 use crate::git::Git;
 use crate::http::Http;
+use crate::issue::{
+    Decision, Effect, Event, Facts, Issue, Marker, Need, Post, State, TRIGGER, Work, decide,
+    fix_branch,
+};
 use crate::mirror::{Mirror, TRUNK};
+use crate::wording;
 use crate::{Credentials, Site, reading};
 
 /// A rate limit is worth waiting out, since giving up loses a paid-for run.
@@ -125,7 +125,7 @@ impl Bot {
         }
         report.comments.extend(work.rejected.as_deref().map(|commit| Comment {
             author: bot.into(),
-            body: render::rejection_note(commit),
+            body: wording::rejection_note(commit),
             is_bot: true,
         }));
         Ok(report)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, bail};
 use jiff::Timestamp;
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
-use reprobot_rules::redact::hold_secret;
+use reprobot_record::redact::hold_secret;
 use serde_json::json;
 
 use crate::variable;

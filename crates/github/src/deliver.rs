@@ -6,18 +6,20 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 use reprobot_bundle::Bundle;
-use reprobot_rules::findings::{FIX_PATCH, Findings, Outcome, REPRO_PATCH};
-use reprobot_rules::issue::{artifacts_branch, fix_branch};
-use reprobot_rules::layout::{SCRATCH, is_scratch};
-use reprobot_rules::project::Project;
-use reprobot_rules::redact::find_secret;
-use reprobot_rules::render::text::{is_commit_id, one_line};
-use reprobot_rules::render::{Candidate, Delivery, Pushed, commit_message, is_supported};
-use reprobot_rules::report::decode;
+use reprobot_ecosystems::project::Project;
+use reprobot_ecosystems::try_fix::Candidate;
+use reprobot_record::findings::{FIX_PATCH, Findings, Outcome, REPRO_PATCH};
+use reprobot_record::paths::{SCRATCH, is_scratch};
+use reprobot_record::redact::find_secret;
+use reprobot_record::render::is_supported;
+use reprobot_record::render::text::{is_commit_id, one_line};
+use reprobot_record::report::decode;
 
 use crate::bot::Bot;
 use crate::http::client;
+use crate::issue::{artifacts_branch, fix_branch};
 use crate::mirror::{Mirror, TRUNK};
+use crate::wording::{Delivery, Pushed, commit_message};
 
 const READY_WITHIN: Duration = Duration::from_secs(10 * 60);
 

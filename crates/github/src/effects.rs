@@ -1,14 +1,12 @@
 //! Carries out a plan. Any step may be the last before a crash, so each is safe to repeat.
 
 use anyhow::{Context, Result};
-use reprobot_rules::issue::{
-    Effect, Issue, Marker, Notice, Offer, Post, State, TRIGGER, fix_branch,
-};
-use reprobot_rules::layout::relative_path;
-use reprobot_rules::render::{Audience, PullRequest, proof_in};
+use reprobot_record::paths::relative_path;
 
 use crate::api::login;
 use crate::bot::{Bot, Plan, mention};
+use crate::issue::{Effect, Issue, Marker, Notice, Offer, Post, State, TRIGGER, fix_branch};
+use crate::wording::{Audience, PullRequest, proof_in};
 
 impl Bot {
     /// Makes the plan's writes. Once the work that it calls for has begun, do not apply it again.

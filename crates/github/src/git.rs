@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use reprobot_rules::redact::hold_secret;
+use reprobot_record::redact::hold_secret;
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use reprobot_rules::redact::hold_secret;
-use reprobot_rules::render::text::one_line;
+use reprobot_record::redact::hold_secret;
+use reprobot_record::render::text::one_line;
 use reqwest::header::{ACCEPT, HeaderMap, LINK};
 use reqwest::{Client, Method, StatusCode};
 use serde::Deserialize;

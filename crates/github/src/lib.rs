@@ -1,4 +1,4 @@
-//! The bot on GitHub: reads issues, and carries out the effects that the rules decide.
+//! The bot on GitHub: reads issues, and carries out the effects that [`issue`] decides.
 //!
 //! An event goes through [`Bot::decide`] and [`Bot::apply`]. If that starts a run, the caller
 //! investigates [`Bot::report`] and hands the bundle to [`Bot::publish`].
@@ -10,17 +10,18 @@ mod deliver;
 mod effects;
 mod git;
 mod http;
+pub mod issue;
 mod live;
 mod mirror;
 mod publish;
 mod reading;
 mod site;
 mod sweep;
-
-pub use reprobot_rules::issue::{Event, State, Work};
+pub mod wording;
 
 pub use self::bot::{Bot, Plan};
 pub use self::credentials::Credentials;
+pub use self::issue::{Event, State, Work};
 pub use self::live::{Repository, fetch_report};
 pub use self::site::Site;
 

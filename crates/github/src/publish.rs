@@ -3,12 +3,13 @@
 use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 use reprobot_bundle::Bundle;
-use reprobot_rules::issue::{Event, Facts, Issue, Marker, Offer, State, may_have_started_run};
-use reprobot_rules::render::{Delivery, Links, RunReport};
+use reprobot_record::render::Links;
 
 use crate::bot::{Bot, mention};
 use crate::deliver::{Parcel, Untrusted};
 use crate::http::ApiError;
+use crate::issue::{Event, Facts, Issue, Marker, Offer, State, may_have_started_run};
+use crate::wording::{Delivery, RunReport};
 
 /// The marker that keeps it shares a comment's room with the report.
 const MAX_DIRECTIVE_BYTES: usize = 2_000;

@@ -3,9 +3,10 @@
 use anyhow::{Context, Result};
 use reprobot_agent::ask;
 use reprobot_models::Session;
-use reprobot_rules::issue::{Directive, Issue, Marker, Reply, Sentiment};
-use reprobot_rules::redact::Redacted;
-use reprobot_rules::report::Report;
+use reprobot_record::redact::Redacted;
+use reprobot_record::report::Report;
+
+use crate::issue::{Directive, Issue, Marker, Reply, Sentiment};
 
 const MAX_COMMENT_BYTES: usize = 8_000;
 const MAX_ANALYSIS_BYTES: usize = 16_000;

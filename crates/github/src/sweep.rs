@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
-use reprobot_rules::issue::{ARTIFACTS_PREFIX, Event, State, artifacts_branch, fix_branch};
 
 use crate::api::IssueData;
 use crate::bot::Bot;
+use crate::issue::{ARTIFACTS_PREFIX, Event, State, artifacts_branch, fix_branch};
 use crate::mirror::Mirror;
 
 const KEEP_ARTIFACTS: SignedDuration = SignedDuration::from_hours(90 * 24);

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
-use reprobot_rules::record::{ErrorCode, RunError};
+use reprobot_record::run::{ErrorCode, RunError};
 use tokio::time::Instant;
 
 use crate::config::Limits;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64};
 use std::time::Duration;
 
-use reprobot_rules::record::Policy;
-use reprobot_rules::stage::Role;
+use reprobot_record::run::Policy;
+use reprobot_record::stage::Role;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use url::Url;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use reprobot_rules::record::ErrorCode;
+use reprobot_record::run::ErrorCode;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 

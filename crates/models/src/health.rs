@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use reprobot_rules::record::Policy;
+use reprobot_record::run::Policy;
 use tokio::time::Instant;
 
 use crate::model::Model;

@@ -1,6 +1,6 @@
 //! One model that the operator has named: its endpoint, its price and its sizes.
 
-use reprobot_rules::record::Target;
+use reprobot_record::run::Target;
 
 use crate::config::{Api, Config, ConfigError, Effort, ModelConfig};
 use crate::health::Health;

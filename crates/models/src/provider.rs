@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use reprobot_rules::record::Target;
-use reprobot_rules::redact::hold_secret;
+use reprobot_record::redact::hold_secret;
+use reprobot_record::run::Target;
 use url::Url;
 
 use crate::config::{Api, Config, ConfigError, ProviderConfig};

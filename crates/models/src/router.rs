@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use reprobot_rules::record::{Policy, Requested, Target};
-use reprobot_rules::stage::Role;
+use reprobot_record::run::{Policy, Requested, Target};
+use reprobot_record::stage::Role;
 
 use crate::config::{Config, ConfigError, Limits};
 use crate::health;

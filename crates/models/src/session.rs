@@ -5,10 +5,10 @@ mod call;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use reprobot_rules::event::Events;
-use reprobot_rules::record::{Accounting, Policy, Requested, Routing, RunError, Target};
-use reprobot_rules::redact::Redacted;
-use reprobot_rules::stage::{Role, Stage};
+use reprobot_record::event::Events;
+use reprobot_record::redact::Redacted;
+use reprobot_record::run::{Accounting, Policy, Requested, Routing, RunError, Target};
+use reprobot_record::stage::{Role, Stage};
 use tokio::time::Instant;
 
 use crate::budget::{Budget, Charge, Ledger};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use genai::chat::ContentPart;
-use reprobot_rules::record::Target;
+use reprobot_record::run::Target;
 use serde_json::Value;
 
 /// Fewer than most text has, so that estimates err on the high side.

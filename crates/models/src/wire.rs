@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use genai::chat::{ChatResponse, ContentPart, StopReason};
 use genai::webc;
-use reprobot_rules::record::ErrorCode;
+use reprobot_record::run::ErrorCode;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 

@@ -8,7 +8,7 @@ mod terminal;
 use std::process::ExitCode;
 
 use clap::Parser;
-use reprobot_rules::redact::Redacted;
+use reprobot_record::redact::Redacted;
 
 /// Bad usage, config or input. A run that fails reports that itself, with exit code 1.
 const BAD_INPUT: u8 = 2;

@@ -2,7 +2,7 @@
 
 use futures_util::future::BoxFuture;
 use reprobot_models::{Ledger, Settle};
-use reprobot_rules::record::{ErrorCode, RunError};
+use reprobot_record::run::{ErrorCode, RunError};
 use reprobot_store::{Store, insist};
 
 pub struct StoredLedger {

@@ -7,15 +7,16 @@ mod triage;
 
 use std::sync::Arc;
 
-pub use investigation::{DEFAULT_SEARCH_SECONDS, Finished, Investigation, Unstored, Workshop};
 use jiff::Timestamp;
 use reprobot_models::{RouteError, Router, Session, SessionOptions};
-use reprobot_rules::event::Events;
-use reprobot_rules::record::{Mode, RunError, RunRecord};
-use reprobot_rules::redact::Redacted;
-use reprobot_rules::report::Report;
-use reprobot_rules::stage::Role;
+use reprobot_record::event::Events;
+use reprobot_record::redact::Redacted;
+use reprobot_record::report::Report;
+use reprobot_record::run::{Mode, RunError, RunRecord};
+use reprobot_record::stage::Role;
 use reprobot_store::{self as store, Store};
+
+pub use investigation::{DEFAULT_SEARCH_SECONDS, Finished, Investigation, Unstored, Workshop};
 pub use retention::Retention;
 pub use triage::{Triage, TriageRequest};
 

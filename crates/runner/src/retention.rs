@@ -4,9 +4,9 @@ use std::num::NonZeroU16;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use reprobot_rules::record::{Context, Input, Mode};
-use reprobot_rules::redact::Redacted;
-use reprobot_rules::report::Report;
+use reprobot_record::redact::Redacted;
+use reprobot_record::report::Report;
+use reprobot_record::run::{Context, Input, Mode};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use reprobot_models::{RouteError, Session, SessionOptions};
-use reprobot_rules::record::{ErrorCode, Mode, Requested, RunError, RunRecord, RunResult, State};
-use reprobot_rules::report::Report;
-use reprobot_rules::stage::Role;
+use reprobot_pipeline::triage::Prompt;
+use reprobot_record::report::Report;
+use reprobot_record::run::{ErrorCode, Mode, Requested, RunError, RunRecord, RunResult, State};
+use reprobot_record::stage::Role;
 use reprobot_store::{self as store, Filter, IdempotencyKey, KeyUse};
-use reprobot_triage::Prompt;
 
 use crate::{Runner, new_run_id, note_session};
 
@@ -74,7 +74,7 @@ impl Runner {
             events: self.tally(),
             ..SessionOptions::new(&run_id, Role::Triage)
         })?;
-        let prompt = reprobot_triage::prompt(&report, &session);
+        let prompt = reprobot_pipeline::triage::prompt(&report, &session);
 
         let mut record = self.new_record(run_id, Mode::RecordedTriage, &report);
         record.dry_run = dry_run;
@@ -105,7 +105,7 @@ impl Triage {
             return runner.end(&mut record, Ok(())).await.map(|()| record);
         }
         let answer = tokio::select! {
-            answer = reprobot_triage::run(&session, &prompt) => answer,
+            answer = reprobot_pipeline::triage::run(&session, &prompt) => answer,
             () = runner.store.cancelled(&record.run_id) => {
                 Err(RunError::new(ErrorCode::Cancelled, "the run was cancelled"))
             }

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU16;
 
-use reprobot_rules::report::IssueRef;
+use reprobot_record::report::IssueRef;
 use serde::Deserialize;
 
 #[derive(Clone, Debug, Deserialize)]

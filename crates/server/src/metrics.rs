@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use reprobot_rules::record::RunRecord;
+use reprobot_record::run::RunRecord;
 
 const BUCKET_SECONDS: [f64; 10] =
     [0.1, 0.5, 2.0, 5.0, 15.0, 60.0, 300.0, 900.0, 3600.0, f64::INFINITY];

@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use reprobot_rules::redact::Redacted;
+use reprobot_record::redact::Redacted;
 use schemars::JsonSchema;
 use serde::Serialize;
 

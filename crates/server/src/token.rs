@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, ensure};
 use axum::http::{HeaderMap, header};
 use hmac::{Hmac, KeyInit, Mac};
-use reprobot_rules::redact::hold_secret;
+use reprobot_record::redact::hold_secret;
 use reprobot_store::{create_private_file, create_private_folder};
 use sha2::Sha256;
 use subtle::ConstantTimeEq;

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
-use reprobot_rules::findings::{Findings, Outcome};
-use reprobot_rules::record::{Mode, RunRecord, RunResult, State};
-use reprobot_rules::redact::Redacted;
+use reprobot_record::findings::{Findings, Outcome};
+use reprobot_record::redact::Redacted;
+use reprobot_record::run::{Mode, RunRecord, RunResult, State};
 use reprobot_store::{Location, Store};
 
 #[tokio::main]

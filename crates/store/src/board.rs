@@ -1,6 +1,6 @@
 //! Where each investigated issue stands. It follows the issue's latest run, until GitHub moves it on.
 
-use reprobot_rules::record::{Mode, RunRecord};
+use reprobot_record::run::{Mode, RunRecord};
 use serde::Serialize;
 
 use crate::database::{Transaction, now, text};

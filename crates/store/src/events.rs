@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 use jiff::Timestamp;
-use reprobot_rules::event::Event;
-use reprobot_rules::findings::Attachments;
+use reprobot_record::event::Event;
+use reprobot_record::findings::Attachments;
 use serde::Serialize;
 
 use crate::database::{Transaction, json, text};

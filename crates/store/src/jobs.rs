@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use reprobot_rules::record::RunRecord;
+use reprobot_record::run::RunRecord;
 
 use crate::database::{Transaction, now, text};
 use crate::events::next_micros;

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use futures_util::TryStreamExt;
 use jiff::Timestamp;
-use reprobot_rules::record::{Mode, RunRecord, RunResult, State};
+use reprobot_record::run::{Mode, RunRecord, RunResult, State};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use reprobot_rules::record::RunRecord;
+use reprobot_record::run::RunRecord;
 use sqlx::AssertSqlSafe;
 
 use crate::board::Placement;

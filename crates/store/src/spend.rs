@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use reprobot_rules::event::Event;
+use reprobot_record::event::Event;
 use serde::Serialize;
 use sqlx::AssertSqlSafe;
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use reprobot_rules::record::{ErrorCode, RunError, RunRecord};
+use reprobot_record::run::{ErrorCode, RunError, RunRecord};
 
 use crate::runs::{self, Row};
 use crate::{Result, Store, board};

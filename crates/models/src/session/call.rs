@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use reprobot_rules::event::Event;
-use reprobot_rules::record::{Accounting, AttemptOutcome, ErrorCode, RouteAttempt, RunError};
-use reprobot_rules::redact::Redacted;
-use reprobot_rules::stage::{Role, Stage};
+use reprobot_record::event::Event;
+use reprobot_record::redact::Redacted;
+use reprobot_record::run::{Accounting, AttemptOutcome, ErrorCode, RouteAttempt, RunError};
+use reprobot_record::stage::{Role, Stage};
 use serde_json::Value;
 use tokio::time::Instant;
 

@@ -7,7 +7,7 @@ use genai::chat::{
 };
 use genai::resolver::AuthData;
 use genai::{ModelIden, ServiceTarget};
-use reprobot_rules::stage::Stage;
+use reprobot_record::stage::Stage;
 use serde_json::{Value, json};
 
 use crate::config::{Api, Effort};

@@ -7,8 +7,8 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use reprobot_backtest::{Backtest, Scored, closed, folder};
 use reprobot_models::{Router, SessionOptions};
-use reprobot_rules::render::text::one_line;
-use reprobot_rules::stage::Role;
+use reprobot_record::render::text::one_line;
+use reprobot_record::stage::Role;
 
 use crate::settings::Settings;
 use crate::terminal;

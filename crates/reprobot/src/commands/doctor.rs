@@ -8,10 +8,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use reprobot_investigate::{Repository, Site, Skills, project};
-use reprobot_rules::detect::Detected;
-use reprobot_rules::event::Events;
-use reprobot_rules::project::{PROJECT_FILE, Project};
+use reprobot_ecosystems::detect::Detected;
+use reprobot_ecosystems::project::{PROJECT_FILE, Project};
+use reprobot_pipeline::{Repository, Site, Skills, project};
+use reprobot_record::event::Events;
 use reprobot_sandbox::Host;
 
 use self::checklist::Checklist;

@@ -9,8 +9,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use reprobot_github::{Bot, Event};
 use reprobot_models::SessionOptions;
-use reprobot_rules::render::text::line;
-use reprobot_rules::stage::Role;
+use reprobot_record::render::text::line;
+use reprobot_record::stage::Role;
 use reprobot_runner::new_run_id;
 
 use self::actions::log;

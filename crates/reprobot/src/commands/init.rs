@@ -8,10 +8,10 @@ use std::{fs, io};
 
 use anyhow::{Context, ensure};
 use reprobot_github::Repository;
+use reprobot_github::issue::TRIGGER;
+use reprobot_github::wording;
 use reprobot_models::{Config, Router};
-use reprobot_rules::issue::TRIGGER;
-use reprobot_rules::redact::Redacted;
-use reprobot_rules::render;
+use reprobot_record::redact::Redacted;
 use url::Url;
 
 use self::files::Choices;
@@ -39,7 +39,7 @@ impl Args {
     pub async fn run(self, _settings: &Settings) -> anyhow::Result<ExitCode> {
         self.check()?;
         let root = top_of(&self.repo)?;
-        let detected = reprobot_investigate::project::detected(&root, "HEAD")
+        let detected = reprobot_pipeline::project::detected(&root, "HEAD")
             .context("the repository has no commit yet; commit the project first")?;
         let choices = Choices {
             project: &detected.project,
@@ -133,7 +133,7 @@ async fn labels(root: &Path) -> Vec<String> {
             eprintln!("warning: no labels were created: {}", Redacted::new(format!("{error:#}")))
         }
     }
-    let commands = render::labels().map(|[name, colour, description]| {
+    let commands = wording::labels().map(|[name, colour, description]| {
         format!("  gh label create {name} --color {colour} --description {description:?}")
     });
     let advice =

@@ -8,11 +8,11 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use reprobot_bundle::Bundle;
-use reprobot_investigate::Repository;
-use reprobot_rules::record::State;
-use reprobot_rules::redact::Redacted;
-use reprobot_rules::report::Report;
-use reprobot_rules::snippet::Snippet;
+use reprobot_ecosystems::snippet::Snippet;
+use reprobot_pipeline::Repository;
+use reprobot_record::redact::Redacted;
+use reprobot_record::report::Report;
+use reprobot_record::run::State;
 use reprobot_runner::{DEFAULT_SEARCH_SECONDS, Finished, Investigation, Unstored};
 
 use crate::settings::Settings;

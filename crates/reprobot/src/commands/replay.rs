@@ -5,10 +5,10 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use reprobot_bundle::Bundle;
-use reprobot_investigate::{Replayed, Repository, Site, project};
-use reprobot_rules::proof::search::Sighting;
-use reprobot_rules::record::RunError;
-use reprobot_rules::render::text::one_line;
+use reprobot_pipeline::proof::search::Sighting;
+use reprobot_pipeline::{Replayed, Repository, Site, project};
+use reprobot_record::render::text::one_line;
+use reprobot_record::run::RunError;
 use serde::Serialize;
 
 use crate::settings::Settings;

@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use anyhow::{Context, ensure};
 use jiff::{Span, Timestamp, ZonedDateTime, civil, tz::TimeZone};
 use reprobot_bundle::Bundle;
-use reprobot_rules::record::{Mode, RunRecord, State};
+use reprobot_record::run::{Mode, RunRecord, State};
 use reprobot_store::{Filter, Store};
 use serde::de::DeserializeOwned;
 

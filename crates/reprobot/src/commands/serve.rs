@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use reprobot_github::{Credentials, Site, variable};
-use reprobot_rules::redact::Redacted;
-use reprobot_rules::stage::Role;
+use reprobot_record::redact::Redacted;
+use reprobot_record::stage::Role;
 use reprobot_server::{GitHub, Server, Token};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};

@@ -11,10 +11,10 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use futures_util::{StreamExt, stream};
-use reprobot_rules::record::{Policy, Requested, RunRecord, State};
-use reprobot_rules::render::text::one_line;
-use reprobot_rules::report::{MAX_EXPORT_BYTES, Report};
-use reprobot_rules::stage::Role;
+use reprobot_record::render::text::one_line;
+use reprobot_record::report::{MAX_EXPORT_BYTES, Report};
+use reprobot_record::run::{Policy, Requested, RunRecord, State};
+use reprobot_record::stage::Role;
 use reprobot_runner::{Runner, TriageRequest};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;

@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use reprobot_rules::event::{Event, Events};
-use reprobot_rules::findings::Execution;
-use reprobot_rules::redact::Redacted;
-use reprobot_rules::render::text::one_line;
+use reprobot_record::event::{Event, Events};
+use reprobot_record::findings::Execution;
+use reprobot_record::redact::Redacted;
+use reprobot_record::render::text::one_line;
 
 use super::{BOLD, DIM, WARY};
 

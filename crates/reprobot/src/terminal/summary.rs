@@ -4,10 +4,10 @@ use std::path::Path;
 
 use anstyle::Style;
 use reprobot_bundle::Bundle;
-use reprobot_rules::findings::{
+use reprobot_record::findings::{
     CheckStatus, Execution, FIX_PATCH, Findings, FixProof, History, Outcome, Proof,
 };
-use reprobot_rules::render::headline;
+use reprobot_record::render::headline;
 
 use super::{BAD, BOLD, DIM, GOOD, WARY, indented, inert};
 

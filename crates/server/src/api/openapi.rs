@@ -1,6 +1,6 @@
 //! The OpenAPI document. Its schemas come from the types that the handlers read and write.
 
-use reprobot_rules::record::RunRecord;
+use reprobot_record::run::RunRecord;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 

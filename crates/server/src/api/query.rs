@@ -3,7 +3,7 @@
 use std::num::NonZeroU64;
 
 use jiff::Timestamp;
-use reprobot_rules::record::{Mode, State};
+use reprobot_record::run::{Mode, State};
 use reprobot_store::Filter;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use reprobot_rules::record::{Policy, Requested};
-use reprobot_rules::report::{self, IssueRef, Report};
+use reprobot_record::report::{self, IssueRef, Report};
+use reprobot_record::run::{Policy, Requested};
 use reprobot_runner::TriageRequest;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -7,8 +7,8 @@ use axum::body::Body;
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use reprobot_rules::record::{self, RunRecord};
-use reprobot_rules::report::MAX_REPORT_BYTES;
+use reprobot_record::report::MAX_REPORT_BYTES;
+use reprobot_record::run::{self, RunRecord};
 use reprobot_runner::Triage;
 use reprobot_store::{IdempotencyKey, KeyUse};
 use sha2::{Digest, Sha256};
@@ -91,11 +91,11 @@ async fn carry_out(
 
 fn answer(record: RunRecord) -> Response {
     let status = match record.state {
-        record::State::Accepted | record::State::Running => StatusCode::ACCEPTED,
-        record::State::Succeeded => StatusCode::OK,
-        record::State::Failed => StatusCode::BAD_GATEWAY,
-        record::State::TimedOut => StatusCode::GATEWAY_TIMEOUT,
-        record::State::BudgetStopped => StatusCode::PAYMENT_REQUIRED,
+        run::State::Accepted | run::State::Running => StatusCode::ACCEPTED,
+        run::State::Succeeded => StatusCode::OK,
+        run::State::Failed => StatusCode::BAD_GATEWAY,
+        run::State::TimedOut => StatusCode::GATEWAY_TIMEOUT,
+        run::State::BudgetStopped => StatusCode::PAYMENT_REQUIRED,
     };
     let location = [(header::LOCATION, format!("{RUNS}/{}", record.run_id))];
     (status, location, Json(record)).into_response()

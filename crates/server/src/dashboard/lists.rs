@@ -7,7 +7,7 @@ use axum::http::Uri;
 use jiff::Timestamp;
 use minijinja::context;
 use minijinja::value::Serde;
-use reprobot_rules::record::{self, Mode};
+use reprobot_record::run::{self, Mode};
 use reprobot_store::{Grouping, Spend};
 use strum::VariantArray;
 
@@ -46,7 +46,7 @@ pub async fn runs(State(app): Shared, uri: Uri) -> Page {
         filtered => query != RunsQuery::default(),
         query => Serde(query),
         runs => Serde(page.runs),
-        states => Serde(record::State::VARIANTS),
+        states => Serde(run::State::VARIANTS),
         modes => Serde(Mode::VARIANTS),
         older,
     };

@@ -6,12 +6,12 @@ use axum::http::{HeaderName, Uri, header};
 use axum::response::{IntoResponse, Redirect};
 use minijinja::value::Serde;
 use minijinja::{Value, context};
-use reprobot_rules::event::Event;
-use reprobot_rules::findings::{FIX_PATCH, REPRO_PATCH};
-use reprobot_rules::record::{self, Mode, RunRecord};
-use reprobot_rules::render::headline;
-use reprobot_rules::report::IssueRef;
-use reprobot_rules::stage::Stage;
+use reprobot_record::event::Event;
+use reprobot_record::findings::{FIX_PATCH, REPRO_PATCH};
+use reprobot_record::render::headline;
+use reprobot_record::report::IssueRef;
+use reprobot_record::run::{self, Mode, RunRecord};
+use reprobot_record::stage::Stage;
 use reprobot_store::{Store, StoredEvent};
 use serde::Deserialize;
 
@@ -88,7 +88,7 @@ fn stages(run: &RunRecord, events: &[StoredEvent]) -> Vec<Value> {
     });
     let begun: Vec<Stage> = begun.collect();
     let progress = |stage| match (begun.last() == Some(&stage), run.state) {
-        (true, record::State::Succeeded) => "done",
+        (true, run::State::Succeeded) => "done",
         (true, state) if state.is_terminal() => "stopped",
         (true, _) => "current",
         (false, _) if begun.contains(&stage) => "done",

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use reprobot_bundle::Bundle;
 use reprobot_github::{Bot, Event, Plan, State, Work};
-use reprobot_rules::record::{ErrorCode, Mode, RunError, RunRecord, RunResult};
+use reprobot_record::run::{ErrorCode, Mode, RunError, RunRecord, RunResult};
 use reprobot_runner::{Investigation, new_run_id};
 use reprobot_store::{self as store, Job, NewJob, Queue};
 

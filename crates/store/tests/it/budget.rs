@@ -1,8 +1,8 @@
 use futures_util::future::join_all;
 use jiff::Timestamp;
-use reprobot_rules::event::Event;
-use reprobot_rules::record::{Accounting, Target};
-use reprobot_rules::stage::Stage;
+use reprobot_record::event::Event;
+use reprobot_record::run::{Accounting, Target};
+use reprobot_record::stage::Stage;
 use reprobot_store::{Grouping, Spend};
 
 use crate::Place;

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use reprobot_rules::record::{RunRecord, State};
+use reprobot_record::run::{RunRecord, State};
 use reprobot_store::{NewJob, Queue, Store};
 
 use crate::{Place, ended, reap_until, running, state_of};

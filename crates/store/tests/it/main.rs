@@ -1,7 +1,7 @@
 //! Every test that takes a [`Place`] runs on SQLite and on PostgreSQL.
 
 use jiff::Timestamp;
-use reprobot_rules::record::{Mode, RunRecord, State};
+use reprobot_record::run::{Mode, RunRecord, State};
 use reprobot_store::{Location, Store};
 use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
 use tempfile::TempDir;

@@ -1,7 +1,7 @@
 use std::os::unix::fs::PermissionsExt;
 
 use futures_util::future::join_all;
-use reprobot_rules::record::State;
+use reprobot_record::run::State;
 use reprobot_store::{Error, Filter, Location, Queue, Store};
 use sqlx::migrate::{Migration, MigrationType, Migrator};
 use sqlx::{AnyPool, Executor, SqlSafeStr};

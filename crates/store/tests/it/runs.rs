@@ -1,9 +1,9 @@
 use futures_util::future::join_all;
 use jiff::Timestamp;
-use reprobot_rules::event::Event;
-use reprobot_rules::findings::Attachments;
-use reprobot_rules::record::{ErrorCode, Mode, State};
-use reprobot_rules::redact::Redacted;
+use reprobot_record::event::Event;
+use reprobot_record::findings::Attachments;
+use reprobot_record::redact::Redacted;
+use reprobot_record::run::{ErrorCode, Mode, State};
 use reprobot_store::{Error, Filter, IdempotencyKey, KeyUse, Store};
 
 use crate::{Place, ended, reap_until, running, running_since, state_of};

@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use anstream::{print, println};
 use anstyle::Style;
-use reprobot_rules::redact::Redacted;
-use reprobot_rules::render::text::one_line;
+use reprobot_record::redact::Redacted;
+use reprobot_record::render::text::one_line;
 
 use crate::terminal::{BAD, DIM, GOOD, WARY, indented};
 

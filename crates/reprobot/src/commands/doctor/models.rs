@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use reprobot_models::{Router, SessionOptions};
-use reprobot_rules::claims::Classification;
-use reprobot_rules::record::{Requested, Target};
-use reprobot_rules::stage::Role;
+use reprobot_record::claims::Classification;
+use reprobot_record::run::{Requested, Target};
+use reprobot_record::stage::Role;
 
 use super::checklist::Checklist;
 use crate::settings::Settings;

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use reprobot_investigate::{Bench, Changes, Desk, Site, browser, excerpt};
-use reprobot_rules::project::{Area, Check, PROJECT_FILE};
-use reprobot_rules::proof::checks::Status;
+use reprobot_ecosystems::project::{Area, Check, PROJECT_FILE};
+use reprobot_ecosystems::results::Status;
+use reprobot_pipeline::{Bench, Changes, Desk, Site, browser, excerpt};
 use reprobot_sandbox::{Command, End, Output};
 
 use super::checklist::Checklist;

@@ -5,8 +5,8 @@ use std::io::Write;
 
 use anyhow::{Context, Result};
 use reprobot_github::{Bot, Credentials, Event, Site, variable};
-use reprobot_rules::render::text::one_line;
-use reprobot_rules::report::decode;
+use reprobot_record::render::text::one_line;
+use reprobot_record::report::decode;
 
 /// `None` if the event can call for nothing.
 pub fn event() -> Result<Option<Event>> {

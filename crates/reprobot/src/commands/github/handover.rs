@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use reprobot_bundle::{Bundle, BundleError};
-use reprobot_rules::redact::Redacted;
+use reprobot_record::redact::Redacted;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

@@ -5,10 +5,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use jiff::Timestamp;
 use reprobot_bundle::Bundle;
-use reprobot_rules::findings::Attachments;
-use reprobot_rules::record::{ErrorCode, Mode, RunError, RunRecord, RunResult, State};
-use reprobot_rules::render;
-use reprobot_rules::report::Report;
+use reprobot_record::findings::Attachments;
+use reprobot_record::render;
+use reprobot_record::report::Report;
+use reprobot_record::run::{ErrorCode, Mode, RunError, RunRecord, RunResult, State};
 use reprobot_runner::{Finished, Investigation, new_run_id};
 
 use super::actions::{self, log};

@@ -1,7 +1,7 @@
 //! The files that `init` writes.
 
+use reprobot_ecosystems::project::{PROJECT_FILE, Project};
 use reprobot_models::Config;
-use reprobot_rules::project::{PROJECT_FILE, Project};
 use url::Url;
 
 const ACTION: &str = include_str!("../../../../../action.yml");

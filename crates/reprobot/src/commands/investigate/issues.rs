@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use reprobot_github::{Repository, fetch_report};
-use reprobot_rules::report::{IssueRef, MAX_REPORT_BYTES, Report};
+use reprobot_record::report::{IssueRef, MAX_REPORT_BYTES, Report};
 
 pub struct Issue {
     /// Names its bundle's folder, so no two are the same.

@@ -3,9 +3,9 @@
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use reprobot_bundle::Bundle;
-use reprobot_rules::event::Event;
-use reprobot_rules::record::{AttemptOutcome, RunResult};
-use reprobot_rules::render::{self, text::one_line};
+use reprobot_record::event::Event;
+use reprobot_record::render::{self, text::one_line};
+use reprobot_record::run::{AttemptOutcome, RunResult};
 use reprobot_store::{StoredEvent, Summary};
 
 pub fn table(runs: &[Summary]) -> String {

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use anstyle::Style;
 use indicatif::{ProgressBar, ProgressStyle};
-use reprobot_rules::record::{RunRecord, RunResult, State};
-use reprobot_rules::render::text::one_line;
-use reprobot_rules::triage::Decision;
+use reprobot_record::render::text::one_line;
+use reprobot_record::run::{RunRecord, RunResult, State};
+use reprobot_record::triage::Decision;
 
 use crate::terminal::{BAD, BOLD, DIM, GOOD, WARY};
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use jiff::Timestamp;
 use reprobot_models::Router;
-use reprobot_rules::record::State;
+use reprobot_record::run::State;
 use reprobot_runner::{Runner, TriageRequest};
 use reprobot_store::{Location, Store};
 use reqwest::Method;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use reprobot_rules::record::{Mode, RunRecord, State};
+use reprobot_record::run::{Mode, RunRecord, State};
 use reprobot_store::{Location, Store};
 use serde_json::{Value, json};
 

@@ -1,6 +1,6 @@
 //! `reprobot init`
 
-use reprobot_rules::project::Project;
+use reprobot_ecosystems::project::Project;
 
 use super::scene::Scene;
 use crate::support::{Machine, Ran, Repo};

@@ -1,6 +1,6 @@
 //! Issues fetched for the command line.
 
-use reprobot_rules::report::Report;
+use reprobot_record::report::Report;
 
 use super::fake::Fake;
 use super::scene::Scene;

@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use reprobot_github::Event;
-use reprobot_rules::report::Report;
+use reprobot_record::report::Report;
 use serde_json::{Map, Value, json};
 
 use super::emulate::{Emulate, peer};

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use reprobot_models::{Config, Router, SessionOptions};
-use reprobot_rules::record::{Accounting, Routing};
-use reprobot_rules::stage::Role;
+use reprobot_record::run::{Accounting, Routing};
+use reprobot_record::stage::Role;
 
 use super::*;
 

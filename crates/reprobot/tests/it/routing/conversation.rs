@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use reprobot_agent::{Conversation, Image, ToolOutput, ToolSpec, Toolbox, parse_args};
 use reprobot_models::{Router, SessionOptions};
-use reprobot_rules::claims::{Diagnosis, Reproduction};
-use reprobot_rules::record::{ErrorCode, RunError};
-use reprobot_rules::stage::Role;
+use reprobot_record::claims::{Diagnosis, Reproduction};
+use reprobot_record::run::{ErrorCode, RunError};
+use reprobot_record::stage::Role;
 
 use super::*;
 

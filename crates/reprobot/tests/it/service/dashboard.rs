@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use reprobot_rules::event::Event;
-use reprobot_rules::findings::Attachments;
-use reprobot_rules::record::{Mode, RunRecord, RunResult, State};
-use reprobot_rules::redact::Redacted;
+use reprobot_record::event::Event;
+use reprobot_record::findings::Attachments;
+use reprobot_record::redact::Redacted;
+use reprobot_record::run::{Mode, RunRecord, RunResult, State};
 use reprobot_store::{Location, Store};
 use reqwest::Method;
 use serde_json::json;

@@ -1,0 +1,115 @@
+use reprobot_record::report::Comment;
+
+use super::*;
+
+fn of(title: &str, body: &str) -> Vec<Snippet> {
+    candidates(&Report { title: title.into(), body: body.into(), ..Report::default() })
+}
+
+/// The path, the code and the symptom of the only candidate.
+#[track_caller]
+fn only(body: &str) -> [String; 3] {
+    let [snippet] = <[_; 1]>::try_from(of("", body)).unwrap();
+    let (path, code) = snippet.files[0].clone();
+    [path, code, snippet.symptom]
+}
+
+#[test]
+fn a_python_transcript_ends_at_the_statement_that_crashed() {
+    let body = "```\n>>> import a\n>>> for n in [0]:\n...     a.f(n)\n...\n\
+        Traceback (most recent call last):\n  ...\nValueError: math domain error\n>>> oops\n```";
+    let code = "import a\nfor n in [0]:\n    a.f(n)\n\n";
+    assert_eq!(only(body), [".bot-artifacts/repro.py", code, "ValueError: math domain error"]);
+    assert_eq!(only(&body.replace("```", "Look:")), only(body));
+}
+
+#[test]
+fn of_chained_exceptions_the_last_is_the_symptom() {
+    let body = "```py\nimport a\na.f()\nTraceback (most recent call last):\nKeyError: 'x'\n\n\
+        During handling of the above exception, another exception occurred:\n\na.b.BadError: no\n```";
+    assert_eq!(only(body), [".bot-artifacts/repro.py", "import a\na.f()\n", "a.b.BadError: no"]);
+}
+
+#[test]
+fn a_shell_session_runs_without_its_output_or_its_installs() {
+    let body = "```console\n$ pip install a\n$ a \\\n  --all\na: error: no rows\n$ echo $?\n```";
+    let code = "set -eo pipefail\na \\\n  --all\n";
+    assert_eq!(only(body), [".bot-artifacts/repro.sh", code, "a: error: no rows"]);
+}
+
+#[test]
+fn javascript_keeps_its_kind_of_module() {
+    let error = "\n\n> Uncaught TypeError: x is not a function";
+    let [path, _, symptom] = only(&format!("```js\nrequire('a')()\n```{error}"));
+    assert_eq!([path, symptom], [".bot-artifacts/repro.cjs", "TypeError: x is not a function"]);
+    assert_eq!(only(&format!("```\nimport a from 'a'\n```{error}"))[0], ".bot-artifacts/repro.mjs");
+}
+
+#[test]
+fn rust_becomes_a_test_under_each_way_of_quoting_a_panic() {
+    let message = "attempt to add with overflow";
+    for error in [
+        format!("`{message}`"),
+        format!("thread 'main' panicked at '{message}', src/lib.rs:1:2"),
+        format!("thread 'main' (7) panicked at src/lib.rs:1:2:\n{message}"),
+    ] {
+        let [path, code, symptom] = only(&format!("```rust\nuse a::f;\nf()\n```\n{error}"));
+        assert_eq!([path, symptom], ["tests/reported_crash.rs", message]);
+        assert!(code.starts_with("#[test]\n") && code.ends_with("extern crate a;\n"), "{code}");
+    }
+}
+
+#[test]
+fn the_code_never_holds_the_symptom() {
+    let error = "\n`KeyError: 'x'`";
+    assert_eq!(only(&format!("```py\nf()  # KeyError: 'x'\n```{error}"))[1], "f()  \n");
+    assert_eq!(of("", &format!("```py\nexit(\"KeyError: 'x'\")\n```{error}")), []);
+}
+
+#[test]
+fn of_several_errors_only_the_one_in_the_title_counts() {
+    let body = "```\n>>> f('')\nValueError: empty\n>>> f(0)\nTypeError: not a str\n```";
+    assert_eq!(of("f is inconsistent", body), []);
+    assert_eq!(of("'not a str' from f", body)[0].symptom, "TypeError: not a str");
+}
+
+#[test]
+fn prose_and_other_peoples_comments_give_nothing() {
+    assert_eq!(of("", "```py\nf()\n```\nI would expect a ValueError: it is bad input."), []);
+    assert_eq!(of("", "Calling f() gives\n\n`IndexError: list index out of range`"), []);
+
+    let body = "```py\nf()\n```\nKeyError: 'x'".into();
+    let comments = vec![Comment { author: "reporter".into(), body, is_bot: false }];
+    let report = Report { comments, ..Report::default() };
+    assert_eq!(candidates(&report), []);
+    assert_eq!(candidates(&Report { author: Some("reporter".into()), ..report }).len(), 1);
+}
+
+#[test]
+fn frames_are_the_projects_own_and_innermost_first() {
+    let traces = [
+        (
+            "py",
+            "  File \"/repo/.bot-artifacts/r.py\", line 1\n  File \"/repo/src/a.py\", line 9, in f\n  \
+             File \"/repo/./src/a.py\", line 4, in g\n  File \"/usr/lib/src/a.py\", line 7, in h",
+        ),
+        (
+            "js",
+            "    at g (/repo/src/a.js:4:1)\n    at file:///repo/src/a.js:9:2\n    at node:fs:1:1",
+        ),
+        (
+            "rs",
+            "thread 't' panicked at src/a.rs:4:1:\nno\n   2: g\n      at ./src/a.rs:4:1\n   \
+             3: f\n      at ./src/a.rs:9:5",
+        ),
+        ("go", "a.g()\n\t/repo/src/a.go:4 +0x1d\na.f()\n\t/repo/src/a.go:9\n\t/usr/go/proc.go:2"),
+    ];
+    for (extension, trace) in traces {
+        let path = format!("src/a.{extension}");
+        let at = |line| reprobot_record::claims::Location {
+            path: path.clone().try_into().unwrap(),
+            line,
+        };
+        assert_eq!(frames(trace, "/repo", std::slice::from_ref(&path)), [at(4), at(9)], "{trace}");
+    }
+}

@@ -1,0 +1,14 @@
+//! What a run is given and what it finds: the stored types, their redaction and their wording.
+//!
+//! Nothing here does I/O.
+
+pub mod claims;
+pub mod event;
+pub mod findings;
+pub mod paths;
+pub mod redact;
+pub mod render;
+pub mod report;
+pub mod run;
+pub mod stage;
+pub mod triage;
