@@ -52,6 +52,11 @@ pub struct Labelling {
 }
 
 #[derive(Deserialize)]
+struct RepositoryData {
+    default_branch: String,
+}
+
+#[derive(Deserialize)]
 struct Pull {
     number: u64,
     head: Head,
@@ -68,9 +73,8 @@ pub fn login(account: Option<Account>) -> String {
 }
 
 impl Http {
-    pub async fn default_branch(&self) -> Result<Option<String>> {
-        let about: Value = unless(StatusCode::NOT_FOUND, self.get("").await)?.unwrap_or_default();
-        Ok(about["default_branch"].as_str().map(String::from))
+    pub async fn default_branch(&self) -> Result<String> {
+        Ok(self.get::<RepositoryData>("").await?.default_branch)
     }
 
     /// `None` if it was deleted or transferred, or is a pull request.
@@ -110,9 +114,8 @@ impl Http {
 
     /// When `label` was last put on the issue, and by whom.
     pub async fn labelling(&self, issue: u64, label: &str) -> Result<Option<Labelling>> {
-        let events =
-            unless(StatusCode::NOT_FOUND, self.pages(&format!("/issues/{issue}/events")).await)?;
-        let events = events.into_iter().flatten().filter(|event: &Labelling| {
+        let events: Vec<Labelling> = self.pages(&format!("/issues/{issue}/events")).await?;
+        let events = events.into_iter().filter(|event| {
             event.event == "labeled"
                 && event.label.as_ref().is_some_and(|it| it.name().eq_ignore_ascii_case(label))
         });
@@ -128,14 +131,14 @@ impl Http {
 
     pub async fn remove_label(&self, issue: u64, label: &str) -> Result<()> {
         let path = format!("/issues/{issue}/labels/{}", escaped(label));
+        // GitHub answers 404 if the issue does not have the label.
         unless(StatusCode::NOT_FOUND, self.call::<IgnoredAny>(Method::DELETE, &path, None).await)
             .map(drop)
     }
 
     /// Creates the labels that are missing, and leaves the others as their owners made them.
     pub async fn create_labels(&self) -> Result<()> {
-        let existing: Vec<Label> =
-            unless(StatusCode::NOT_FOUND, self.pages("/labels").await)?.unwrap_or_default();
+        let existing: Vec<Label> = self.pages("/labels").await?;
         for [name, color, description] in wording::labels() {
             if !existing.iter().any(|label| label.name().eq_ignore_ascii_case(name)) {
                 let body = json!({"name": name, "color": color, "description": description});
@@ -150,6 +153,7 @@ impl Http {
     /// Triage or above. `permission` calls that role `read`, and `role_name` may be a custom one.
     pub async fn is_maintainer(&self, user: &str) -> Result<bool> {
         let path = format!("/collaborators/{}/permission", escaped(user));
+        // GitHub answers 404 for a name that is no user's, such as a deleted account's.
         let access: Value =
             unless(StatusCode::NOT_FOUND, self.get(&path).await)?.unwrap_or_default();
         let is_role =

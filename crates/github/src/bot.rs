@@ -154,7 +154,7 @@ impl Bot {
     /// returns the commit. Calls for one folder must not overlap.
     pub async fn update_clone(&self, dir: &Path) -> Result<String> {
         tokio::fs::create_dir_all(dir).await.with_context(|| dir.display().to_string())?;
-        let (remote, branch) = (self.remote(), self.default_branch().await?);
+        let (remote, branch) = (self.remote(), self.http.default_branch().await?);
         let git = Git::at(dir).signed_in(&remote, &self.token().await?);
         git.run(&["init", "--quiet", "--template="]).await?;
         let trunk = format!("+refs/heads/{branch}:{TRUNK}");
@@ -223,19 +223,11 @@ impl Bot {
             Some(bytes) => Some(bytes),
             None => {
                 let mirror = self.mirror().await?;
-                mirror.fetch_tip(&self.default_branch().await?).await?;
+                mirror.fetch_tip(&self.http.default_branch().await?).await?;
                 mirror.file(TRUNK, path).await?
             }
         };
         bytes.map(|bytes| decode(&bytes)).transpose().with_context(|| path.to_owned())
-    }
-
-    /// As the API names it, else as git does.
-    pub(crate) async fn default_branch(&self) -> Result<String> {
-        match self.http.default_branch().await? {
-            Some(branch) => Ok(branch),
-            None => self.mirror().await?.head().await,
-        }
     }
 
     pub(crate) async fn mirror(&self) -> Result<Mirror> {

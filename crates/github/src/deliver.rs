@@ -117,7 +117,7 @@ impl Bot {
         shipped: &mut Shipped,
     ) -> Result<()> {
         let project = project.as_ref().map_err(|error| anyhow!("{error:#}"))?;
-        let (mirror, trunk) = (self.mirror().await?, self.default_branch().await?);
+        let (mirror, trunk) = (self.mirror().await?, self.http.default_branch().await?);
         let branches = mirror.branches().await?;
         mirror.fetch_history(&trunk).await?;
 

@@ -157,7 +157,7 @@ impl Bot {
             }),
             None => pull_request.body(),
         };
-        let (branch, base) = (fix_branch(issue.number), self.default_branch().await?);
+        let (branch, base) = (fix_branch(issue.number), self.http.default_branch().await?);
         self.http.create_pull_request(&branch, &base, &offer.title, &body, settings.draft).await.context(
             "the pull request could not be opened; with a workflow's own token, turn on \"Allow GitHub \
              Actions to create and approve pull requests\" in the repository's settings, and run this again",

@@ -143,12 +143,8 @@ impl Http {
     pub async fn login(&self) -> Result<String> {
         match &self.credentials {
             Kind::App(app) => {
-                let about = self.as_app::<Value>(app, Method::GET, "/app", None).await;
-                let slug = match unless(StatusCode::NOT_FOUND, about)? {
-                    Some(about) => about["slug"].clone(),
-                    None => self.installation(app).await?["app_slug"].clone(),
-                };
-                let login = slug.as_str().map(|slug| format!("{slug}[bot]"));
+                let about: Value = self.as_app(app, Method::GET, "/app", None).await?;
+                let login = about["slug"].as_str().map(|slug| format!("{slug}[bot]"));
                 login.ok_or_else(|| ApiError::lasting("GitHub does not name the App".into()))
             }
             Kind::Token { login: Some(login), .. } => Ok(login.clone()),
@@ -160,9 +156,7 @@ impl Http {
                 match user {
                     Ok((Account { login }, _)) => Ok(login),
                     // A workflow's own token is no user.
-                    Err(error)
-                        if error.is(StatusCode::FORBIDDEN) || error.is(StatusCode::NOT_FOUND) =>
-                    {
+                    Err(error) if error.is(StatusCode::FORBIDDEN) => {
                         Ok("github-actions[bot]".into())
                     }
                     Err(error) => Err(error),

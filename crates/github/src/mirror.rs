@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use jiff::Timestamp;
 use tempfile::TempDir;
 
@@ -49,13 +49,6 @@ impl Mirror {
         let listed = self.git.run_remote(&["ls-remote", "--heads", "origin", BOT_BRANCHES]).await?;
         let branches = listed.lines().filter_map(|line| line.split_once("\trefs/heads/"));
         Ok(branches.map(|(commit, name)| (name.into(), commit.into())).collect())
-    }
-
-    /// The branch that the server's `HEAD` names.
-    pub async fn head(&self) -> Result<String> {
-        let listed = self.git.run_remote(&["ls-remote", "--symref", "origin", "HEAD"]).await?;
-        let named = listed.strip_prefix("ref: refs/heads/").and_then(|rest| rest.split_once('\t'));
-        Ok(named.context("the repository has no default branch")?.0.into())
     }
 
     pub async fn file(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {

@@ -70,7 +70,7 @@ impl Bot {
         let mut branches = mirror.branches().await?;
         branches.retain(|name, _| is_meant(name));
         if !branches.is_empty() {
-            mirror.fetch_history(&self.default_branch().await?).await?;
+            mirror.fetch_history(&self.http.default_branch().await?).await?;
         }
         for (branch, tip) in &branches {
             if mirror.committed_at(tip).await? < before

@@ -142,7 +142,7 @@ impl World {
         match (request.method.as_str(), &path[..]) {
             _ if self.lacks.iter().any(|end| request.path.ends_with(end)) => None,
             ("GET", ["app"]) => ok(json!({"slug": APP})),
-            ("GET", ["repo", "installation"]) => ok(json!({"id": 100, "app_slug": APP})),
+            ("GET", ["repo", "installation"]) => ok(json!({"id": 100})),
             ("POST", ["app", "installations", "100", "access_tokens"]) => {
                 let expires_at = Timestamp::now() + SignedDuration::from_hours(1);
                 Some((

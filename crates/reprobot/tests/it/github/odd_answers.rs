@@ -1,4 +1,4 @@
-//! A GitHub that lacks what the job can do without, or that answers in its rarer ways.
+//! A GitHub that answers in its rarer ways.
 
 use axum::http::Method;
 use serde_json::json;
@@ -6,22 +6,23 @@ use serde_json::json;
 use super::fake::Fault;
 use super::life_cycle::whole_life;
 use super::scene::{FIXED_CART, Scene};
+use crate::support::Ran;
 
 #[test]
-fn the_life_cycle_needs_only_issues_pull_requests_permissions_and_plain_git() {
-    let (mut scene, fake) = Scene::new();
+fn the_life_cycle_passes_with_a_workflows_token_and_no_partial_clone() {
+    let (mut scene, _fake) = Scene::new();
     scene.token_of = Some("github-actions[bot]");
     scene.host.origin.git(&["config", "uploadpack.allowFilter", "false"]);
-    fake.world().lacks = vec!["/user", "/acme/cart", "/cart/labels", "/events"];
     whole_life(&scene);
 }
 
 #[test]
-fn an_app_knows_its_own_comments_by_its_installation() {
+fn a_404_for_what_github_always_serves_fails_the_job() {
     let (scene, fake) = Scene::offered();
+    let confirmation = scene.say("mia", "@reprobot confirm");
     fake.world().lacks = vec!["/app"];
-    scene.handles(&scene.say("mia", "@reprobot confirm"));
-    scene.is_in("verified");
+    Ran::of(&mut scene.command("plan", &confirmation)).exits(1).says("/app: 404 Not Found");
+    scene.is_in("awaiting-reporter");
 }
 
 #[test]
