@@ -17,6 +17,7 @@ use url::{Host, Position, Url};
 pub use policy::Policy;
 
 const MAX_HEAD_BYTES: u64 = 64 << 10;
+const MAX_HEADERS: usize = 256;
 const MAX_CONNECTIONS: usize = 128;
 const MAX_REMEMBERED_HOSTS: usize = 20;
 
@@ -80,7 +81,7 @@ impl Gate {
             }
         };
         match request.forwarded_head {
-            Some(head) => server.write_all(head.as_bytes()).await?,
+            Some(head) => server.write_all(&head).await?,
             None => client.write_all(b"HTTP/1.1 200 Connection established\r\n\r\n").await?,
         }
         tokio::io::copy_bidirectional(&mut client, &mut server).await.map(drop)
@@ -112,10 +113,10 @@ impl Gate {
     }
 }
 
-async fn read_head(client: &mut BufReader<TcpStream>) -> io::Result<String> {
-    let mut head = String::new();
+async fn read_head(client: &mut BufReader<TcpStream>) -> io::Result<Vec<u8>> {
+    let mut head = Vec::new();
     let mut limited = client.take(MAX_HEAD_BYTES);
-    while limited.read_line(&mut head).await? > "\r\n".len() {}
+    while limited.read_until(b'\n', &mut head).await? > "\r\n".len() {}
     Ok(head)
 }
 
@@ -130,16 +131,16 @@ async fn answer(client: &mut BufReader<TcpStream>, status: &str, message: &str) 
 struct Request {
     host: String,
     port: u16,
-    /// What to send to the server first. A tunnel has nothing.
-    forwarded_head: Option<String>,
+    /// What to send to the server first. `None` for a tunnel.
+    forwarded_head: Option<Vec<u8>>,
 }
 
 impl Request {
-    fn parse(head: &str) -> Option<Self> {
-        let mut lines = head.lines();
-        let [method, target, version] = *lines.next()?.split(' ').collect::<Vec<_>>() else {
-            return None;
-        };
+    fn parse(head: &[u8]) -> Option<Self> {
+        let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
+        let mut request = httparse::Request::new(&mut headers);
+        request.parse(head).ok().filter(httparse::Status::is_complete)?;
+        let (method, target, version) = (request.method?, request.path?, request.version?);
         let is_tunnel = method == "CONNECT";
         let url =
             if is_tunnel { Url::parse(&format!("http://{target}")) } else { Url::parse(target) };
@@ -150,16 +151,27 @@ impl Request {
             other => other.to_string(),
         };
         let forwarded_head = (!is_tunnel).then(|| {
-            let is_ours = |line: &str| ["host:", "connection:", "proxy-"].iter().any(|name| line.starts_with(name));
-            let headers = lines.filter(|line| !line.is_empty() && !is_ours(&line.to_lowercase()));
-            let headers: String = headers.flat_map(|line| [line, "\r\n"]).collect();
             let path = &url[Position::BeforePath..Position::AfterQuery];
             let authority = &url[Position::BeforeHost..Position::AfterPort];
             // Closing makes the client come back through the gate for its next request.
-            format!("{method} {path} {version}\r\nHost: {authority}\r\nConnection: close\r\n{headers}\r\n")
+            let mut head = format!(
+                "{method} {path} HTTP/1.{version}\r\nHost: {authority}\r\nConnection: close\r\n"
+            )
+            .into_bytes();
+            for header in request.headers.iter().filter(|header| is_forwarded(header.name)) {
+                head.extend([header.name.as_bytes(), b": ", header.value, b"\r\n"].concat());
+            }
+            head.extend(b"\r\n");
+            head
         });
         Some(Self { host, port: url.port_or_known_default()?, forwarded_head })
     }
+}
+
+/// The proxy writes `Host` and `Connection` itself, and `Proxy-*` headers are addressed to it.
+fn is_forwarded(header: &str) -> bool {
+    let name = header.to_ascii_lowercase();
+    !(name == "host" || name == "connection" || name.starts_with("proxy-"))
 }
 
 #[cfg(test)]
@@ -173,13 +185,24 @@ mod tests {
             "GET /x?y HTTP/1.1\r\nHost: a.test:81\r\nConnection: close\r\nAccept: */*\r\n\r\n";
         let expected =
             Request { host: "a.test".into(), port: 81, forwarded_head: Some(forwarded.into()) };
-        assert_eq!(Request::parse(head), Some(expected));
+        assert_eq!(Request::parse(head.as_bytes()), Some(expected));
+    }
+
+    #[test]
+    fn a_head_that_is_cut_short_or_malformed_is_refused() {
+        for head in [
+            "GET http://a.test/ HTTP/1.1\r\nAccept: */*\r\n",
+            "GET http://a.test/ HTTP/1.1\r\nHost : b.test\r\n\r\n",
+            "GET /x HTTP/1.1\r\n\r\n",
+        ] {
+            assert_eq!(Request::parse(head.as_bytes()), None, "{head:?}");
+        }
     }
 
     #[test]
     fn every_spelling_of_a_host_is_made_plain() {
         let host = |target: &str| {
-            Request::parse(&format!("CONNECT {target} HTTP/1.1\r\n\r\n")).unwrap().host
+            Request::parse(format!("CONNECT {target} HTTP/1.1\r\n\r\n").as_bytes()).unwrap().host
         };
         assert_eq!(host("A.Test:443"), "a.test");
         assert_eq!(host("a.test@b.test:443"), "b.test");

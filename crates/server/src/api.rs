@@ -7,13 +7,16 @@ mod triage;
 
 use std::sync::Arc;
 
+use aide::axum::ApiRouter;
+use aide::axum::routing::{get_with, post_with};
+use aide::openapi::OpenApi;
 use axum::extract::{FromRequestParts, Path, Request, State};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, Uri, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{get, post};
-use axum::{Json, Router};
+use axum::routing::get;
+use axum::{Extension, Json, Router};
 use reprobot_record::run::{Mode, RunRecord};
 use reprobot_record::stage::Role;
 use reprobot_store::{Queue, Store};
@@ -21,7 +24,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use crate::metrics::Gauge;
+use crate::metrics::Reading;
 use crate::refusal::{Code, Refusal};
 use crate::{App, Shared};
 pub use query::RunsQuery;
@@ -31,14 +34,24 @@ const RUN: &str = "/api/issue-agent/runs/{runId}";
 const CANCEL: &str = "/api/issue-agent/runs/{runId}/cancel";
 
 pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
-    Router::new()
-        .route(RUNS, get(list).post(triage::create))
-        .route(RUN, get(show))
-        .route(CANCEL, post(cancel))
-        .route("/openapi.json", get(async || Json(openapi::document())))
-        .route("/metrics", get(metrics))
-        .route_layer(middleware::from_fn_with_state(app.clone(), require_token))
-        .route("/healthz", get(health))
+    let (router, document) = openapi::documented(|| {
+        ApiRouter::new()
+            .api_route(
+                RUNS,
+                get_with(list, openapi::list).post_with(triage::create, openapi::create),
+            )
+            .api_route(RUN, get_with(show, openapi::show))
+            .api_route(CANCEL, post_with(cancel, openapi::cancel))
+            .api_route("/metrics", get_with(metrics, openapi::metrics))
+            .route("/openapi.json", get(openapi_document))
+            .route_layer(middleware::from_fn_with_state(app.clone(), require_token))
+            .api_route("/healthz", get_with(health, openapi::health))
+    });
+    router.layer(Extension(Arc::new(document)))
+}
+
+async fn openapi_document(Extension(document): Extension<Arc<OpenApi>>) -> Response {
+    Json(&*document).into_response()
 }
 
 async fn require_token(State(app): Shared, request: Request, next: Next) -> Response {
@@ -50,9 +63,9 @@ async fn require_token(State(app): Shared, request: Request, next: Next) -> Resp
 }
 
 /// The run that the path names.
-pub struct Run(pub RunRecord);
+pub struct RunInPath(pub RunRecord);
 
-impl FromRequestParts<Arc<App>> for Run {
+impl FromRequestParts<Arc<App>> for RunInPath {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Refusal> {
@@ -93,11 +106,11 @@ async fn list(State(app): Shared, uri: Uri) -> Result<Json<RunList>, Refusal> {
     }))
 }
 
-async fn show(Run(record): Run) -> Json<RunRecord> {
+async fn show(RunInPath(record): RunInPath) -> Json<RunRecord> {
     Json(record)
 }
 
-async fn cancel(State(app): Shared, Run(record): Run) -> Result<Response, Refusal> {
+async fn cancel(State(app): Shared, RunInPath(record): RunInPath) -> Result<Response, Refusal> {
     if app.runner.store.cancel(&record.run_id).await? {
         Ok((StatusCode::ACCEPTED, Json(record)).into_response())
     } else {
@@ -115,26 +128,26 @@ async fn health(State(app): Shared) -> Result<Json<Health>, Refusal> {
     Ok(Json(Health { ok: true }))
 }
 
-async fn metrics(State(app): Shared) -> Response {
+async fn metrics(State(app): Shared) -> Result<Response, Refusal> {
     let store = &app.runner.store;
     let in_flight = usize::from(app.config.runs_in_flight.get()) - app.places.available_permits();
-    let mut gauges = vec![Gauge {
+    let mut readings = vec![Reading {
         name: "triages_in_flight",
         help: "Triage requests that this process holds.",
         value: in_flight as f64,
     }];
     // The rest of the metrics matter most when the store is down.
     if let Ok(value) = store.committed_today_usd().await {
-        gauges.push(Gauge { name: "today_usd", help: "Spent or reserved today.", value });
+        readings.push(Reading { name: "today_usd", help: "Spent or reserved today.", value });
     }
     for (queue, name, help) in [
         (Queue::Events, "events_open", "Deliveries and reports that are waiting or being handled."),
         (Queue::Runs, "investigations_open", "Investigations that are waiting or running."),
     ] {
         if let Ok(lanes) = store.open_lanes(queue).await {
-            gauges.push(Gauge { name, help, value: lanes.len() as f64 });
+            readings.push(Reading { name, help, value: lanes.len() as f64 });
         }
     }
     let kind = [(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")];
-    (kind, app.metrics.render(&gauges)).into_response()
+    Ok((kind, app.metrics.render(&readings)?).into_response())
 }

@@ -64,7 +64,7 @@ impl Server {
     pub async fn serve(self, listener: TcpListener, stop: CancellationToken) -> anyhow::Result<()> {
         let Self { runner, config, token, github_url, github } = self;
         let places = Arc::new(Semaphore::new(config.runs_in_flight.get().into()));
-        let metrics = Arc::<Metrics>::default();
+        let metrics = Arc::new(Metrics::new()?);
         let service =
             github.map(|github| Service::new(github, &config, runner.clone(), metrics.clone()));
         let service = service.transpose()?.map(Arc::new);

@@ -1,77 +1,57 @@
 //! Prometheus metrics. Counters cover this process; gauges of spend and jobs cover the whole store.
 
-use std::collections::BTreeMap;
-use std::sync::Mutex;
-
+use prometheus::{CounterVec, Gauge, HistogramOpts, HistogramVec, Opts, Registry, TextEncoder};
 use reprobot_record::run::RunRecord;
 
-const BUCKET_SECONDS: [f64; 10] =
-    [0.1, 0.5, 2.0, 5.0, 15.0, 60.0, 300.0, 900.0, 3600.0, f64::INFINITY];
+const BUCKET_SECONDS: [f64; 9] = [0.1, 0.5, 2.0, 5.0, 15.0, 60.0, 300.0, 900.0, 3600.0];
+const LABELS: [&str; 2] = ["mode", "state"];
 
-/// By mode and state.
-#[derive(Default)]
-pub struct Metrics(Mutex<BTreeMap<(String, String), Ended>>);
-
-#[derive(Default)]
-struct Ended {
-    runs: f64,
-    seconds: f64,
-    within: [f64; BUCKET_SECONDS.len()],
-    tokens: f64,
-    cost_usd: f64,
+pub struct Metrics {
+    runs: CounterVec,
+    tokens: CounterVec,
+    cost_usd: CounterVec,
+    seconds: HistogramVec,
 }
 
-pub struct Gauge {
+/// A gauge's value at the time of a scrape.
+pub struct Reading {
     pub name: &'static str,
     pub help: &'static str,
     pub value: f64,
 }
 
 impl Metrics {
-    pub fn count(&self, run: &RunRecord) {
-        let seconds = run.accounting.runtime_ms as f64 / 1000.0;
-        let mut all = self.0.lock().unwrap();
-        let ended = all.entry((run.mode.to_string(), run.state.to_string())).or_default();
-        ended.runs += 1.0;
-        ended.seconds += seconds;
-        ended.tokens += run.accounting.total_tokens.unwrap_or(0) as f64;
-        ended.cost_usd += run.accounting.cost_usd.unwrap_or(0.0);
-        for (within, bound) in ended.within.iter_mut().zip(BUCKET_SECONDS) {
-            *within += f64::from(seconds <= bound);
-        }
+    pub fn new() -> prometheus::Result<Self> {
+        let counter = |name, help| CounterVec::new(Opts::new(name, help), &LABELS);
+        let seconds = HistogramOpts::new("run_seconds", "How long the ended runs took.");
+        Ok(Self {
+            runs: counter("runs_total", "Runs that ended.")?,
+            tokens: counter("tokens_total", "Tokens that the ended runs used.")?,
+            cost_usd: counter("cost_usd_total", "The known cost of the ended runs.")?,
+            seconds: HistogramVec::new(seconds.buckets(BUCKET_SECONDS.into()), &LABELS)?,
+        })
     }
 
-    pub fn render(&self, gauges: &[Gauge]) -> String {
-        let all = self.0.lock().unwrap();
-        let series = || {
-            all.iter()
-                .map(|((mode, state), ended)| (format!("mode=\"{mode}\",state=\"{state}\""), ended))
-        };
-        let head = |name, kind, help| {
-            format!("# HELP reprobot_{name} {help}\n# TYPE reprobot_{name} {kind}\n")
-        };
-        let counter = |name, help, value: fn(&Ended) -> f64| {
-            let lines =
-                series().map(|(labels, it)| format!("reprobot_{name}{{{labels}}} {}\n", value(it)));
-            head(name, "counter", help) + &lines.collect::<String>()
-        };
+    pub fn count(&self, run: &RunRecord) {
+        let (labels, used) = ([run.mode.to_string(), run.state.to_string()], &run.accounting);
+        self.runs.with_label_values(&labels).inc();
+        self.tokens.with_label_values(&labels).inc_by(used.total_tokens.unwrap_or(0) as f64);
+        self.cost_usd.with_label_values(&labels).inc_by(used.cost_usd.unwrap_or(0.0).max(0.0));
+        self.seconds.with_label_values(&labels).observe(used.runtime_ms as f64 / 1000.0);
+    }
 
-        let mut text = counter("runs_total", "Runs that ended.", |ended| ended.runs);
-        text += &counter("tokens_total", "Tokens that they used.", |ended| ended.tokens);
-        text += &counter("cost_usd_total", "Their known cost.", |ended| ended.cost_usd);
-        text += &head("run_seconds", "histogram", "How long they took.");
-        for (labels, ended) in series() {
-            for (within, bound) in ended.within.iter().zip(BUCKET_SECONDS) {
-                let bound = if bound.is_finite() { bound.to_string() } else { "+Inf".into() };
-                text +=
-                    &format!("reprobot_run_seconds_bucket{{{labels},le=\"{bound}\"}} {within}\n");
-            }
-            text += &format!("reprobot_run_seconds_sum{{{labels}}} {}\n", ended.seconds);
-            text += &format!("reprobot_run_seconds_count{{{labels}}} {}\n", ended.runs);
+    /// Each scrape has its own registry, so a gauge that could not be read is absent, not stale.
+    pub fn render(&self, readings: &[Reading]) -> prometheus::Result<String> {
+        let registry = Registry::new_custom(Some("reprobot".into()), None)?;
+        for counter in [&self.runs, &self.tokens, &self.cost_usd] {
+            registry.register(Box::new(counter.clone()))?;
         }
-        for Gauge { name, help, value } in gauges {
-            text += &format!("{}reprobot_{name} {value}\n", head(name, "gauge", help));
+        registry.register(Box::new(self.seconds.clone()))?;
+        for &Reading { name, help, value } in readings {
+            let gauge = Gauge::new(name, help)?;
+            gauge.set(value);
+            registry.register(Box::new(gauge))?;
         }
-        text
+        TextEncoder::new().encode_to_string(&registry.gather())
     }
 }

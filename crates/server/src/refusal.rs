@@ -49,6 +49,11 @@ impl Refusal {
         Self::new(Code::NotFound, "there is no run with that id")
     }
 
+    fn internal(error: impl std::fmt::Display) -> Self {
+        tracing::error!("{error}");
+        Self::new(Code::Internal, "reprobot met a fault of its own; the server's log says where")
+    }
+
     pub fn status(&self) -> StatusCode {
         match self.error.code {
             Code::InvalidRequest => StatusCode::BAD_REQUEST,
@@ -87,7 +92,12 @@ impl From<reprobot_store::Error> for Refusal {
 
 impl From<tokio::task::JoinError> for Refusal {
     fn from(error: tokio::task::JoinError) -> Self {
-        tracing::error!("{error}");
-        Self::new(Code::Internal, "reprobot met a fault of its own; the server's log says where")
+        Self::internal(error)
+    }
+}
+
+impl From<prometheus::Error> for Refusal {
+    fn from(error: prometheus::Error) -> Self {
+        Self::internal(error)
     }
 }

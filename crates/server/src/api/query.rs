@@ -5,8 +5,9 @@ use std::num::NonZeroU64;
 use jiff::Timestamp;
 use reprobot_record::run::{Mode, State};
 use reprobot_store::Filter;
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::refusal::Refusal;
 
@@ -20,7 +21,9 @@ pub struct RunsQuery {
     pub repository: Option<String>,
     #[schemars(range(max = u64::MAX))]
     pub issue_number: Option<NonZeroU64>,
+    #[schemars(transform = without_null)]
     pub state: Option<State>,
+    #[schemars(transform = without_null)]
     pub mode: Option<Mode>,
     /// Only runs accepted at or after this time.
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]
@@ -31,6 +34,13 @@ pub struct RunsQuery {
     /// The `nextCursor` of the page before.
     #[schemars(regex(pattern = r"^[0-9]{1,18}\.[0-9a-f-]+$"))]
     pub cursor: Option<String>,
+}
+
+/// A query parameter is left out, never null.
+fn without_null(schema: &mut Schema) {
+    if let Some(Value::Array(choices)) = schema.get_mut("enum") {
+        choices.retain(|choice| !choice.is_null());
+    }
 }
 
 impl RunsQuery {

@@ -18,7 +18,7 @@ use serde::Deserialize;
 use super::sign_in::form_proof;
 use super::{Page, render};
 use crate::Shared;
-use crate::api::Run;
+use crate::api::RunInPath;
 use crate::refusal::{Code, Refusal};
 use crate::token::same;
 
@@ -26,8 +26,8 @@ const PIPELINE: [Stage; 5] =
     [Stage::Classify, Stage::Reproduce, Stage::Diagnose, Stage::Verify, Stage::Fix];
 const MOST_PATCH_LINES: usize = 3_000;
 
-pub async fn page(State(app): Shared, uri: Uri, run: Result<Run, Refusal>) -> Page {
-    let (Run(run), store) = (run?, &app.runner.store);
+pub async fn page(State(app): Shared, uri: Uri, run: Result<RunInPath, Refusal>) -> Page {
+    let (RunInPath(run), store) = (run?, &app.runner.store);
     let events = store.events(&run.run_id).await?;
     let patch = patch(store, &run.run_id).await?;
     let (live, paused) = (!run.state.is_terminal(), uri.query() == Some("paused"));
@@ -53,10 +53,10 @@ pub struct Cancel {
 
 pub async fn cancel(
     State(app): Shared,
-    run: Result<Run, Refusal>,
+    run: Result<RunInPath, Refusal>,
     Form(form): Form<Cancel>,
 ) -> Page {
-    let Run(RunRecord { run_id, .. }) = run?;
+    let RunInPath(RunRecord { run_id, .. }) = run?;
     if !same(&form_proof(&app.token, &run_id), &form.proof) {
         return Err(Refusal::invalid("that form did not come from this run's page").into());
     }

@@ -8,6 +8,8 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
+use cookie::time::Duration;
+use cookie::{Cookie, SameSite};
 use jiff::Timestamp;
 use minijinja::context;
 use serde::Deserialize;
@@ -41,15 +43,18 @@ pub async fn submit(State(app): Shared, headers: HeaderMap, Form(sent): Form<Sig
     }
     let session = session(&app.token, Timestamp::now().as_second() + LIFETIME_SECONDS);
     let is_secure = headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
-    let secure = if is_secure { "; Secure" } else { "" };
-    let cookie =
-        format!("{COOKIE}={session}; Max-Age={LIFETIME_SECONDS}; HttpOnly; SameSite=Lax{secure}");
+    let cookie = Cookie::build((COOKIE, session))
+        .max_age(Duration::seconds(LIFETIME_SECONDS))
+        .http_only(true)
+        .same_site(SameSite::Lax)
+        .secure(is_secure);
     let next = if is_local(&sent.next) { &sent.next } else { "/" };
-    ([(header::SET_COOKIE, cookie)], Redirect::to(next)).into_response()
+    ([(header::SET_COOKIE, cookie.to_string())], Redirect::to(next)).into_response()
 }
 
 pub async fn sign_out() -> Response {
-    ([(header::SET_COOKIE, format!("{COOKIE}=; Max-Age=0"))], Redirect::to("/")).into_response()
+    let expired = Cookie::build(COOKIE).max_age(Duration::ZERO);
+    ([(header::SET_COOKIE, expired.to_string())], Redirect::to("/")).into_response()
 }
 
 /// What a form about `run_id` must send back. Another site cannot read it, so cannot forge the form.
@@ -68,15 +73,14 @@ fn session(token: &Token, expires: i64) -> String {
 }
 
 fn has_session(token: &Token, headers: &HeaderMap) -> bool {
-    let is_valid = |cookie: &str| {
-        let value = cookie.trim().strip_prefix(COOKIE)?.strip_prefix('=')?;
+    let is_valid = |value: &str| {
         let expires = value.split_once('.')?.0.parse().ok()?;
         Some(expires > Timestamp::now().as_second() && same(&session(token, expires), value))
     };
     let lines = headers.get_all(header::COOKIE).iter();
     lines
-        .map(|line| String::from_utf8_lossy(line.as_bytes()))
-        .any(|line| line.split(';').any(|cookie| is_valid(cookie) == Some(true)))
+        .flat_map(|line| Cookie::split_parse(String::from_utf8_lossy(line.as_bytes())).flatten())
+        .any(|cookie| cookie.name() == COOKIE && is_valid(cookie.value()) == Some(true))
 }
 
 /// Browsers take `//host` and `/\host` for another site.

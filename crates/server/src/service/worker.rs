@@ -1,15 +1,11 @@
-//! An apalis worker for one queue, fed from the store.
-//!
-//! apalis's own SQL backends have no lanes, and would judge liveness apart from the runs' owners.
+//! The worker for one queue. The store decides which job may start, and which processes are alive.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::anyhow;
-use apalis::prelude::{BackendBuilder, Data, TaskBuilder, WorkerBuilder, WorkerBuilderExt};
-use futures_util::{StreamExt, sink, stream};
 use reprobot_store::{Job, NewJob, Queue, insist};
+use tokio::task::JoinSet;
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -27,21 +23,14 @@ pub async fn work(service: Arc<Service>, queue: Queue, here: u16, overall: u16) 
     if here == 0 {
         return;
     }
-    let backend = BackendBuilder::new()
-        .database(service.clone())
-        .fetcher(move |service, _, _| {
-            let claims = stream::unfold(service.clone(), move |service| async move {
-                let task = TaskBuilder::new(next_job(&service, queue, overall).await).build();
-                Some((Ok::<_, Infallible>(Some(task)), service))
-            });
-            claims.boxed()
-        })
-        .sink(|_, _| sink::drain())
-        .build()
-        .expect("every part is given");
-    let worker = WorkerBuilder::new(queue.name()).backend(backend).concurrency(here.into());
-    if let Err(error) = worker.data(service).build(handle).run().await {
-        tracing::error!("the worker for {} has stopped: {error}", queue.name());
+    let mut running = JoinSet::new();
+    loop {
+        // A job is claimed only once there is room for it, so another machine can take it meanwhile.
+        if running.len() >= usize::from(here) {
+            running.join_next().await;
+        }
+        let job = next_job(&service, queue, overall).await;
+        running.spawn(handle(job, service.clone()));
     }
 }
 
@@ -56,18 +45,20 @@ async fn next_job(service: &Service, queue: Queue, overall: u16) -> Job {
     }
 }
 
-async fn handle(job: Job, service: Data<Arc<Service>>) -> reprobot_store::Result<()> {
+async fn handle(job: Job, service: Arc<Service>) {
     let store = &service.runner.store;
-    match attempt(&service, &job).await {
-        Ok(next) => insist(|| store.finish(&job, next.as_ref())).await?,
+    let stored = match attempt(&service, &job).await {
+        Ok(next) => insist(|| store.finish(&job, next.as_ref())).await,
         Err(error) => {
             let wait = Duration::from_secs(1 << job.attempts.min(9)).min(LONGEST_WAIT);
             tracing::warn!("{}: will try again in {wait:?}: {error:#}", job.lane);
-            insist(|| store.postpone(&job, wait)).await?;
+            insist(|| store.postpone(&job, wait)).await
         }
+    };
+    if let Err(error) = stored {
+        tracing::error!("{}: could not release the job: {error}", job.lane);
     }
     service.queue_changed.notify_waiters();
-    Ok(())
 }
 
 /// An error means that the job is worth another try.
