@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
-use reprobot_github::Repository;
+use reprobot_github::GitHubRepository;
 use reprobot_record::report::Report;
 use serde_json::Value;
 
@@ -17,7 +17,7 @@ const CLOSING_DELAY: SignedDuration = SignedDuration::from_secs(60);
 
 /// The `count` newest such issues with `label`. `repo` is a clone that holds their commits.
 pub async fn read(repo: &Path, label: &str, count: usize) -> Result<Vec<Case>> {
-    let github = Repository::of(repo).await?;
+    let github = GitHubRepository::of(repo).await?;
     let encoded: String = url::form_urlencoded::byte_serialize(label.as_bytes()).collect();
     let mut cases = Vec::new();
     for page in 1..=MAX_PAGES {
@@ -44,7 +44,7 @@ pub async fn read(repo: &Path, label: &str, count: usize) -> Result<Vec<Case>> {
     Ok(cases)
 }
 
-async fn case_of(github: &Repository, repo: &Path, issue: Value) -> Result<Option<Case>> {
+async fn case_of(github: &GitHubRepository, repo: &Path, issue: Value) -> Result<Option<Case>> {
     let number = issue["number"].as_u64().context("GitHub listed an issue with no number")?;
     let timeline: Vec<Value> =
         github.get(&format!("/issues/{number}/timeline?per_page={PAGE_SIZE}")).await?;
@@ -88,7 +88,7 @@ fn closer<'a>(timeline: &'a [Value], repository_url: &Value) -> Option<Closer<'a
 }
 
 /// The last commit that a pull request put on its base branch, and how many it put there.
-async fn merged_commits(github: &Repository, number: u64) -> Result<(String, u64)> {
+async fn merged_commits(github: &GitHubRepository, number: u64) -> Result<(String, u64)> {
     let pull: Value = github.get(&format!("/pulls/{number}")).await?;
     let commit = async |id: &Value| {
         github.get::<Value>(&format!("/git/commits/{}", id.as_str().unwrap_or_default())).await

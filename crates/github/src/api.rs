@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use url::form_urlencoded::byte_serialize;
 
-use crate::http::{Account, Http, Result, unless};
+use crate::http::{Account, Http, Result, none_on};
 use crate::wording;
 
 #[derive(Deserialize)]
@@ -44,7 +44,7 @@ pub struct CommentData {
 }
 
 #[derive(Deserialize)]
-pub struct Labelling {
+pub struct LabelEvent {
     event: String,
     label: Option<Label>,
     pub actor: Option<Account>,
@@ -67,7 +67,7 @@ struct Head {
     r#ref: String,
 }
 
-/// GitHub's name for a deleted account stands in for none.
+/// A missing account is `ghost`, as GitHub calls a deleted one.
 pub fn login(account: Option<Account>) -> String {
     account.map_or_else(|| "ghost".into(), |account| account.login)
 }
@@ -77,10 +77,10 @@ impl Http {
         Ok(self.get::<RepositoryData>("").await?.default_branch)
     }
 
-    /// `None` if it was deleted or transferred, or is a pull request.
+    /// `None` if the issue was deleted or transferred, or is a pull request.
     pub async fn issue(&self, number: u64) -> Result<Option<IssueData>> {
         let issue: Option<IssueData> =
-            unless(StatusCode::GONE, self.get(&format!("/issues/{number}")).await)?;
+            none_on(StatusCode::GONE, self.get(&format!("/issues/{number}")).await)?;
         // A transfer redirects to a number that, in this repository, is some other issue's.
         Ok(issue.filter(|issue| issue.number == number && issue.pull_request.is_none()))
     }
@@ -113,8 +113,8 @@ impl Http {
     }
 
     /// When `label` was last put on the issue, and by whom.
-    pub async fn labelling(&self, issue: u64, label: &str) -> Result<Option<Labelling>> {
-        let events: Vec<Labelling> = self.pages(&format!("/issues/{issue}/events")).await?;
+    pub async fn labelling(&self, issue: u64, label: &str) -> Result<Option<LabelEvent>> {
+        let events: Vec<LabelEvent> = self.pages(&format!("/issues/{issue}/events")).await?;
         let events = events.into_iter().filter(|event| {
             event.event == "labeled"
                 && event.label.as_ref().is_some_and(|it| it.name().eq_ignore_ascii_case(label))
@@ -132,7 +132,7 @@ impl Http {
     pub async fn remove_label(&self, issue: u64, label: &str) -> Result<()> {
         let path = format!("/issues/{issue}/labels/{}", escaped(label));
         // GitHub answers 404 if the issue does not have the label.
-        unless(StatusCode::NOT_FOUND, self.call::<IgnoredAny>(Method::DELETE, &path, None).await)
+        none_on(StatusCode::NOT_FOUND, self.call::<IgnoredAny>(Method::DELETE, &path, None).await)
             .map(drop)
     }
 
@@ -144,18 +144,18 @@ impl Http {
                 let body = json!({"name": name, "color": color, "description": description});
                 let created = self.call::<IgnoredAny>(Method::POST, "/labels", Some(&body)).await;
                 // Another run got there first.
-                unless(StatusCode::UNPROCESSABLE_ENTITY, created)?;
+                none_on(StatusCode::UNPROCESSABLE_ENTITY, created)?;
             }
         }
         Ok(())
     }
 
-    /// Triage or above. `permission` calls that role `read`, and `role_name` may be a custom one.
+    /// Whether `user` has the triage role or above. `permission` calls that role `read`, and `role_name` may be a custom one.
     pub async fn is_maintainer(&self, user: &str) -> Result<bool> {
         let path = format!("/collaborators/{}/permission", escaped(user));
         // GitHub answers 404 for a name that is no user's, such as a deleted account's.
         let access: Value =
-            unless(StatusCode::NOT_FOUND, self.get(&path).await)?.unwrap_or_default();
+            none_on(StatusCode::NOT_FOUND, self.get(&path).await)?.unwrap_or_default();
         let is_role =
             |role: &Value| matches!(role.as_str(), Some("triage" | "write" | "maintain" | "admin"));
         Ok(is_role(&access["role_name"])

@@ -19,7 +19,7 @@ use crate::issue::{
 };
 use crate::mirror::{Mirror, TRUNK};
 use crate::wording;
-use crate::{Credentials, Site, reading};
+use crate::{Credentials, GitHubUrls, reading};
 
 /// A rate limit is worth waiting out, since giving up loses a paid-for run.
 const PATIENCE: Duration = Duration::from_secs(15 * 60);
@@ -56,15 +56,15 @@ impl Plan {
 
 impl Bot {
     /// Makes no request. `repository` is `owner/name`.
-    pub fn new(site: &Site, repository: &str, credentials: Credentials) -> Result<Self> {
+    pub fn new(urls: &GitHubUrls, repository: &str, credentials: Credentials) -> Result<Self> {
         ensure!(
             IssueRef::is_repository(repository),
             "{repository:?} is not a repository; write OWNER/NAME"
         );
         Ok(Self {
-            http: Http::new(&site.api, repository, credentials, PATIENCE)?,
+            http: Http::new(&urls.api, repository, credentials, PATIENCE)?,
             repository: repository.into(),
-            url: format!("{}/{repository}", site.server),
+            url: format!("{}/{repository}", urls.server),
             checkout: None,
             log: None,
             login: OnceCell::new(),

@@ -23,12 +23,12 @@ const TOKEN_MARGIN: SignedDuration = SignedDuration::from_mins(10);
 pub struct ApiError {
     message: String,
     pub status: Option<StatusCode>,
-    /// For a fault that may pass: the least time to wait.
+    /// The least time to wait before a retry. `None` if the fault is permanent.
     pub retry_after: Option<Duration>,
 }
 
 impl ApiError {
-    fn lasting(message: String) -> Self {
+    fn permanent(message: String) -> Self {
         Self { message, status: None, retry_after: None }
     }
 
@@ -40,7 +40,7 @@ impl ApiError {
 pub type Result<T> = std::result::Result<T, ApiError>;
 
 /// Turns the answer `status` into `None`.
-pub fn unless<T>(status: StatusCode, result: Result<T>) -> Result<Option<T>> {
+pub fn none_on<T>(status: StatusCode, result: Result<T>) -> Result<Option<T>> {
     match result {
         Err(error) if error.is(status) => Ok(None),
         result => result.map(Some),
@@ -52,13 +52,13 @@ pub struct Http {
     api: String,
     repository: String,
     credentials: Kind,
-    minted: Mutex<Option<Minted>>,
-    /// The longest wait that is worth it.
-    patience: Duration,
+    minted: Mutex<Option<InstallationToken>>,
+    /// A request that GitHub asks to delay for longer fails instead.
+    longest_retry_wait: Duration,
 }
 
 #[derive(Deserialize)]
-struct Minted {
+struct InstallationToken {
     token: String,
     expires_at: Timestamp,
 }
@@ -76,7 +76,7 @@ impl Http {
         api: &str,
         repository: &str,
         credentials: Credentials,
-        patience: Duration,
+        longest_retry_wait: Duration,
     ) -> reqwest::Result<Self> {
         Ok(Self {
             client: client(api)?,
@@ -84,7 +84,7 @@ impl Http {
             repository: repository.into(),
             credentials: credentials.0,
             minted: Mutex::default(),
-            patience,
+            longest_retry_wait,
         })
     }
 
@@ -92,7 +92,7 @@ impl Http {
         self.repository.split('/').next().unwrap_or_default()
     }
 
-    /// Sends a request that is safe to repeat. `path` follows the repository's own.
+    /// Sends a request that is safe to repeat. `path` follows `/repos/OWNER/NAME`.
     pub async fn call<T: DeserializeOwned>(
         &self,
         method: Method,
@@ -112,7 +112,7 @@ impl Http {
         for page in 1.. {
             let path = format!("{path}{joiner}per_page=100&page={page}");
             let (items, headers): (Vec<T>, _) =
-                self.retrying(|_| self.signed(Method::GET, &path, None)).await?;
+                self.retrying(|_| self.send_to_repository(Method::GET, &path, None)).await?;
             all.extend(items);
             if !header(&headers, LINK.as_str()).is_some_and(|links| links.contains("rel=\"next\""))
             {
@@ -145,7 +145,7 @@ impl Http {
             Kind::App(app) => {
                 let about: Value = self.as_app(app, Method::GET, "/app", None).await?;
                 let login = about["slug"].as_str().map(|slug| format!("{slug}[bot]"));
-                login.ok_or_else(|| ApiError::lasting("GitHub does not name the App".into()))
+                login.ok_or_else(|| ApiError::permanent("GitHub does not name the App".into()))
             }
             Kind::Token { login: Some(login), .. } => Ok(login.clone()),
             _ => {
@@ -183,19 +183,20 @@ impl Http {
     async fn installation(&self, app: &App) -> Result<Value> {
         let repository = &self.repository;
         let path = format!("/repos/{repository}/installation");
-        unless(StatusCode::NOT_FOUND, self.as_app(app, Method::GET, &path, None).await)?.ok_or_else(
-            || ApiError::lasting(format!("the GitHub App is not installed on {repository}")),
-        )
+        none_on(StatusCode::NOT_FOUND, self.as_app(app, Method::GET, &path, None).await)?
+            .ok_or_else(|| {
+                ApiError::permanent(format!("the GitHub App is not installed on {repository}"))
+            })
     }
 
-    async fn mint(&self, app: &App) -> Result<Minted> {
+    async fn mint(&self, app: &App) -> Result<InstallationToken> {
         let installation = self.installation(app).await?;
         let scope = json!({
             "repositories": [self.repository.rsplit('/').next()],
             "permissions": {"issues": "write", "contents": "write", "pull_requests": "write"},
         });
         let path = format!("/app/installations/{}/access_tokens", installation["id"]);
-        let minted: Minted = self.as_app(app, Method::POST, &path, Some(&scope)).await?;
+        let minted: InstallationToken = self.as_app(app, Method::POST, &path, Some(&scope)).await?;
         hold_secret(&minted.token);
         Ok(minted)
     }
@@ -209,9 +210,9 @@ impl Http {
     ) -> Result<T> {
         let method = &method;
         self.retrying(|_| async move {
-            let jwt = app
-                .jwt()
-                .map_err(|why| ApiError::lasting(format!("APP_PRIVATE_KEY cannot sign: {why}")))?;
+            let jwt = app.jwt().map_err(|why| {
+                ApiError::permanent(format!("APP_PRIVATE_KEY cannot sign: {why}"))
+            })?;
             Ok(self.send(Some(&jwt), method.clone(), path, body).await?.0)
         })
         .await
@@ -225,7 +226,7 @@ impl Http {
         for backoff in BACKOFF_MS.map(Duration::from_millis) {
             let Err(error) = &result else { break };
             let wait = error.retry_after.map(|least| least.max(backoff));
-            let Some(wait) = wait.filter(|wait| *wait <= self.patience) else { break };
+            let Some(wait) = wait.filter(|wait| *wait <= self.longest_retry_wait) else { break };
             tracing::warn!("{error}; trying again in {:.1} s", wait.as_secs_f32());
             tokio::time::sleep(wait).await;
             result = attempt(true).await;
@@ -239,10 +240,10 @@ impl Http {
         path: &str,
         body: Option<&Value>,
     ) -> Result<T> {
-        Ok(self.signed(method, path, body).await?.0)
+        Ok(self.send_to_repository(method, path, body).await?.0)
     }
 
-    async fn signed<T: DeserializeOwned>(
+    async fn send_to_repository<T: DeserializeOwned>(
         &self,
         method: Method,
         path: &str,
@@ -278,7 +279,7 @@ impl Http {
         }
         let unanswered = |error: reqwest::Error| ApiError {
             retry_after: (!error.is_builder()).then_some(Duration::ZERO),
-            ..ApiError::lasting(format!("{what}: {:#}", anyhow::Error::from(error.without_url())))
+            ..ApiError::permanent(format!("{what}: {:#}", anyhow::Error::from(error.without_url())))
         };
         let response = request.send().await.map_err(unanswered)?;
         let (status, headers) = (response.status(), response.headers().clone());
@@ -289,7 +290,7 @@ impl Http {
         match serde_json::from_slice(if bytes.is_empty() { b"null" } else { &bytes }) {
             Ok(value) => Ok((value, headers)),
             Err(why) => {
-                Err(ApiError::lasting(format!("{what}: the answer is not GitHub's: {why}")))
+                Err(ApiError::permanent(format!("{what}: the answer is not GitHub's: {why}")))
             }
         }
     }

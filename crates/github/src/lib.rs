@@ -15,15 +15,15 @@ mod live;
 mod mirror;
 mod publish;
 mod reading;
-mod site;
 mod sweep;
+mod urls;
 pub mod wording;
 
 pub use self::bot::{Bot, Plan};
 pub use self::credentials::Credentials;
 pub use self::issue::{Event, State, Work};
-pub use self::live::{Repository, fetch_report};
-pub use self::site::Site;
+pub use self::live::{GitHubRepository, fetch_report};
+pub use self::urls::GitHubUrls;
 
 /// Looks up an environment variable. An empty one, as an unset secret is in Actions, gives `None`.
 pub fn variable(name: &str) -> Option<String> {

@@ -12,27 +12,28 @@ use url::Url;
 
 use crate::credentials::{Credentials, Kind};
 use crate::git::Git;
-use crate::http::{Http, unless};
-use crate::site::{GITHUB_COM, Site};
+use crate::http::{Http, none_on};
+use crate::urls::{GITHUB_COM, GitHubUrls};
 use crate::variable;
 
-/// Someone is waiting.
-const PATIENCE: Duration = Duration::from_secs(5);
+/// Short, because a person at a terminal is waiting.
+const LONGEST_RETRY_WAIT: Duration = Duration::from_secs(5);
 
 /// Fetches an issue with all its comments, with `GITHUB_TOKEN` or `GH_TOKEN` if one is set.
 pub async fn fetch_report(issue: &IssueRef) -> anyhow::Result<Report> {
-    let repository = Repository { server: issue.server.clone(), name: issue.repository.clone() };
+    let repository =
+        GitHubRepository { server: issue.server.clone(), name: issue.repository.clone() };
     repository.http(Credentials::reader())?.report(&issue.repository, issue.number).await
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Repository {
+pub struct GitHubRepository {
     server: String,
     /// `owner/name`
     pub name: String,
 }
 
-impl Repository {
+impl GitHubRepository {
     /// `GITHUB_REPOSITORY`, else the `origin` remote of the checkout.
     pub async fn of(checkout: &Path) -> anyhow::Result<Self> {
         if let Some(name) = variable("GITHUB_REPOSITORY") {
@@ -40,7 +41,7 @@ impl Repository {
                 IssueRef::is_repository(&name),
                 "GITHUB_REPOSITORY is {name:?}; it must be OWNER/NAME"
             );
-            return Ok(Self { server: Site::from_env().server, name });
+            return Ok(Self { server: GitHubUrls::from_env().server, name });
         }
         let origin = Git::at(checkout).run(&["config", "remote.origin.url"]).await.ok();
         origin.as_deref().and_then(Self::parse).context(
@@ -57,11 +58,11 @@ impl Repository {
         Ok(self.http(Credentials::reader())?.get(path).await?)
     }
 
-    /// Creates the bot's labels with the user's own token. False if they have set none.
+    /// Creates the bot's labels with the user's own token. False if the user has set no token.
     pub async fn create_labels(&self) -> anyhow::Result<bool> {
         let token =
             ["REPROBOT_WRITE_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"].into_iter().find_map(variable);
-        let Some(token) = token.filter(|_| self.configured_site().is_some()) else {
+        let Some(token) = token.filter(|_| self.configured_urls().is_some()) else {
             return Ok(false);
         };
         self.http(Credentials::token(&token, None))?.create_labels().await?;
@@ -92,27 +93,27 @@ impl Repository {
         IssueRef::is_repository(&name).then_some(Self { server, name })
     }
 
-    /// The user's tokens are for the site that they configured. No other host may see them.
-    fn configured_site(&self) -> Option<Site> {
-        let site = Site::from_env();
-        let server = if site.server.starts_with("http") { &site.server } else { GITHUB_COM };
-        let serves_api = format!("{}/", site.api).starts_with(&format!("{}/", self.server));
-        (self.server == site.server || self.server == server || serves_api).then_some(site)
+    /// The user's tokens are for the GitHub that they configured. No other host may see them.
+    fn configured_urls(&self) -> Option<GitHubUrls> {
+        let urls = GitHubUrls::from_env();
+        let server = if urls.server.starts_with("http") { &urls.server } else { GITHUB_COM };
+        let serves_api = format!("{}/", urls.api).starts_with(&format!("{}/", self.server));
+        (self.server == urls.server || self.server == server || serves_api).then_some(urls)
     }
 
     fn http(&self, credentials: Credentials) -> anyhow::Result<Http> {
-        let (site, credentials) = match self.configured_site() {
-            Some(site) => (site, credentials),
-            None => (Site::new(&self.server, None), Credentials(Kind::Anonymous)),
+        let (urls, credentials) = match self.configured_urls() {
+            Some(urls) => (urls, credentials),
+            None => (GitHubUrls::new(&self.server, None), Credentials(Kind::Anonymous)),
         };
-        Ok(Http::new(&site.api, &self.name, credentials, PATIENCE)?)
+        Ok(Http::new(&urls.api, &self.name, credentials, LONGEST_RETRY_WAIT)?)
     }
 }
 
 impl Http {
     pub(crate) async fn report(&self, repository: &str, number: u64) -> anyhow::Result<Report> {
         let path = format!("/issues/{number}");
-        let Some(issue): Option<Value> = unless(StatusCode::NOT_FOUND, self.get(&path).await)?
+        let Some(issue): Option<Value> = none_on(StatusCode::NOT_FOUND, self.get(&path).await)?
         else {
             bail!(
                 "GitHub shows no issue {number} in {repository}; for a private repository set \
@@ -139,11 +140,11 @@ mod tests {
             ("git@git.example.test:acme/cart.git", "https://git.example.test"),
         ];
         for (remote, server) in remotes {
-            let expected = Repository { server: server.into(), name: "acme/cart".into() };
-            assert_eq!(Repository::parse(remote), Some(expected), "{remote}");
+            let expected = GitHubRepository { server: server.into(), name: "acme/cart".into() };
+            assert_eq!(GitHubRepository::parse(remote), Some(expected), "{remote}");
         }
         for remote in ["../cart", "file:///acme/cart.git", "https://example.test/a/b/c"] {
-            assert_eq!(Repository::parse(remote), None, "{remote}");
+            assert_eq!(GitHubRepository::parse(remote), None, "{remote}");
         }
     }
 }

@@ -3,7 +3,7 @@
 use futures_util::future::BoxFuture;
 use reprobot_models::{Ledger, Settle};
 use reprobot_record::run::{ErrorCode, RunError};
-use reprobot_store::{Store, insist};
+use reprobot_store::{Store, retry_while_unavailable};
 
 pub struct StoredLedger {
     pub store: Store,
@@ -16,7 +16,11 @@ impl Ledger for StoredLedger {
         let store = self.store.clone();
         Box::pin(async move {
             let reserve = || store.reserve(usd, day_limit);
-            let reserved = if self.is_patient { insist(reserve).await } else { reserve().await };
+            let reserved = if self.is_patient {
+                retry_while_unavailable(reserve).await
+            } else {
+                reserve().await
+            };
             let reserved =
                 reserved.map_err(|error| RunError::new(ErrorCode::Internal, error.to_string()))?;
             Ok(reserved.map(|it| Box::new(move |usd| store.settle(it, usd)) as Settle))

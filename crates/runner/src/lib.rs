@@ -74,7 +74,9 @@ impl Runner {
         let saved = self.store.save(record).await;
         if let Err(store::Error::Unavailable(_)) = saved {
             let (store, record) = (self.store.clone(), record.clone());
-            tokio::spawn(async move { store::insist(|| store.save(&record)).await });
+            tokio::spawn(
+                async move { store::retry_while_unavailable(|| store.save(&record)).await },
+            );
         }
         saved
     }

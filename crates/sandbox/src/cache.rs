@@ -18,7 +18,7 @@ use crate::error::Result;
 use crate::host::Host;
 use crate::settings::bytes;
 use crate::workspace::{
-    Doomed, Workspace, copy_tree, create_tree, new_locked_folder, subfolders, try_lock,
+    DeleteOnDrop, Workspace, copy_tree, create_tree, new_locked_folder, subfolders, try_lock,
 };
 
 const LABEL: &str = "label.json";
@@ -198,7 +198,7 @@ fn trim(host: &Host, own_shelf: &Path) {
     for path in surplus.into_iter().filter(|path| is_ours(path)) {
         if let Some(lock) = try_lock(&path) {
             let _ = fs::remove_file(path.join(LABEL));
-            drop(Doomed { path, _lock: Some(lock) });
+            drop(DeleteOnDrop { path, _lock: Some(lock) });
         }
     }
 }

@@ -22,11 +22,11 @@ const MAX_CONNECTIONS: usize = 128;
 const MAX_REMEMBERED_HOSTS: usize = 20;
 
 pub struct Proxy {
-    gate: Arc<Gate>,
+    filter: Arc<Filter>,
     _task: AbortOnDropHandle<()>,
 }
 
-struct Gate {
+struct Filter {
     policy: Policy,
     blocked: Mutex<BTreeSet<String>>,
 }
@@ -35,27 +35,27 @@ impl Proxy {
     pub fn serve(listener: OwnedFd, policy: Policy) -> io::Result<Self> {
         let listener = std::net::TcpListener::from(listener);
         listener.set_nonblocking(true)?;
-        let gate = Arc::new(Gate { policy, blocked: Mutex::default() });
-        let task = tokio::spawn(accept(TcpListener::from_std(listener)?, gate.clone()));
-        Ok(Self { gate, _task: AbortOnDropHandle::new(task) })
+        let filter = Arc::new(Filter { policy, blocked: Mutex::default() });
+        let task = tokio::spawn(accept(TcpListener::from_std(listener)?, filter.clone()));
+        Ok(Self { filter, _task: AbortOnDropHandle::new(task) })
     }
 
     pub fn take_blocked(&self) -> Vec<String> {
-        std::mem::take(&mut *self.gate.blocked.lock().unwrap()).into_iter().collect()
+        std::mem::take(&mut *self.filter.blocked.lock().unwrap()).into_iter().collect()
     }
 }
 
-async fn accept(listener: TcpListener, gate: Arc<Gate>) {
+async fn accept(listener: TcpListener, filter: Arc<Filter>) {
     let mut connections = JoinSet::new();
     while let Ok((client, _)) = listener.accept().await {
-        connections.spawn(gate.clone().relay(BufReader::new(client)));
+        connections.spawn(filter.clone().relay(BufReader::new(client)));
         if connections.len() >= MAX_CONNECTIONS {
             connections.join_next().await;
         }
     }
 }
 
-impl Gate {
+impl Filter {
     async fn relay(self: Arc<Self>, mut client: BufReader<TcpStream>) -> io::Result<()> {
         let Some(request) = Request::parse(&read_head(&mut client).await?) else {
             return answer(
@@ -153,7 +153,7 @@ impl Request {
         let forwarded_head = (!is_tunnel).then(|| {
             let path = &url[Position::BeforePath..Position::AfterQuery];
             let authority = &url[Position::BeforeHost..Position::AfterPort];
-            // Closing makes the client come back through the gate for its next request.
+            // Closing makes the client come back through the filter for its next request.
             let mut head = format!(
                 "{method} {path} HTTP/1.{version}\r\nHost: {authority}\r\nConnection: close\r\n"
             )

@@ -96,7 +96,7 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        drop_in_background(Doomed {
+        drop_in_background(DeleteOnDrop {
             path: std::mem::take(&mut self.path),
             _lock: self.lock.take(),
         });
@@ -104,12 +104,12 @@ impl Drop for Scratch {
 }
 
 /// A folder that is deleted when this is dropped.
-pub(crate) struct Doomed {
+pub(crate) struct DeleteOnDrop {
     pub path: PathBuf,
     pub _lock: Option<File>,
 }
 
-impl Drop for Doomed {
+impl Drop for DeleteOnDrop {
     fn drop(&mut self) {
         if fs::remove_dir_all(&self.path).is_err() {
             // Go's module cache and the overlay's work folder are not writable.
@@ -145,7 +145,7 @@ pub(crate) fn sweep_abandoned(host: &Host) {
     let Some(_parent_lock) = try_lock(&parent) else { return };
     for path in subfolders(&parent) {
         if let Some(lock) = try_lock(&path) {
-            drop_in_background(Doomed { path, _lock: Some(lock) });
+            drop_in_background(DeleteOnDrop { path, _lock: Some(lock) });
         }
     }
 }

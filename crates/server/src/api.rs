@@ -55,7 +55,7 @@ async fn openapi_document(Extension(document): Extension<Arc<OpenApi>>) -> Respo
 }
 
 async fn require_token(State(app): Shared, request: Request, next: Next) -> Response {
-    if app.token.is_borne_by(request.headers()) {
+    if app.token.is_sent_in(request.headers()) {
         return next.run(request).await;
     }
     let message = "send the server's token in the header `Authorization: Bearer TOKEN`";
@@ -130,7 +130,8 @@ async fn health(State(app): Shared) -> Result<Json<Health>, Refusal> {
 
 async fn metrics(State(app): Shared) -> Result<Response, Refusal> {
     let store = &app.runner.store;
-    let in_flight = usize::from(app.config.runs_in_flight.get()) - app.places.available_permits();
+    let in_flight =
+        usize::from(app.config.runs_in_flight.get()) - app.triage_permits.available_permits();
     let mut readings = vec![Reading {
         name: "triages_in_flight",
         help: "Triage requests that this process holds.",

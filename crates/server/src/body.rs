@@ -8,7 +8,7 @@ use tokio::time::timeout;
 
 use crate::refusal::{Code, Refusal};
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const READ_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub async fn read(body: Body, limit: usize) -> Result<Vec<u8>, Refusal> {
     let mut too_large = body.size_hint().lower() > limit as u64;
@@ -20,7 +20,7 @@ pub async fn read(body: Body, limit: usize) -> Result<Vec<u8>, Refusal> {
         }
         Ok::<_, axum::Error>(())
     };
-    if !matches!(timeout(PATIENCE, collect).await, Ok(Ok(()))) {
+    if !matches!(timeout(READ_TIMEOUT, collect).await, Ok(Ok(()))) {
         return Err(Refusal::invalid("the body did not arrive in full"));
     }
     if too_large {

@@ -9,10 +9,10 @@ use serde::Deserialize;
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     /// The repositories whose webhooks are served.
-    pub repositories: Vec<Repository>,
+    pub repositories: Vec<RepositoryName>,
     /// How many investigations may run at once, on all machines together.
     pub investigations: NonZeroU16,
-    /// How many of those this machine may take. By default, all.
+    /// How many investigations this machine may take. By default, all.
     pub workers: Option<u16>,
     /// How many triage requests this machine holds before it answers 429.
     pub runs_in_flight: NonZeroU16,
@@ -24,7 +24,7 @@ impl Default for Config {
             repositories: Vec::new(),
             investigations: const { NonZeroU16::new(2).unwrap() },
             workers: None,
-            // Each holds two sockets, and a process may usually open 1,024 files.
+            // Each request holds two sockets, and a process may usually open 1,024 files.
             runs_in_flight: const { NonZeroU16::new(400).unwrap() },
         }
     }
@@ -33,9 +33,9 @@ impl Default for Config {
 /// `owner/name`, in lower case, since GitHub ignores case.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Repository(pub(crate) String);
+pub struct RepositoryName(pub(crate) String);
 
-impl TryFrom<String> for Repository {
+impl TryFrom<String> for RepositoryName {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {

@@ -80,7 +80,7 @@ pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
 async fn not_found(headers: HeaderMap) -> Response {
     let refusal = Refusal::new(Code::NotFound, "there is nothing at this address");
     match headers.get(header::ACCEPT).and_then(|accept| accept.to_str().ok()) {
-        Some(accept) if accept.contains("text/html") => Problem(refusal).into_response(),
+        Some(accept) if accept.contains("text/html") => ErrorPage(refusal).into_response(),
         _ => refusal.into_response(),
     }
 }
@@ -96,18 +96,18 @@ fn render(template: &str, context: Value) -> Response {
     }
 }
 
-type Page = Result<Response, Problem>;
+type Page = Result<Response, ErrorPage>;
 
 /// A refusal, shown as a page.
-struct Problem(Refusal);
+struct ErrorPage(Refusal);
 
-impl<E: Into<Refusal>> From<E> for Problem {
+impl<E: Into<Refusal>> From<E> for ErrorPage {
     fn from(error: E) -> Self {
         Self(error.into())
     }
 }
 
-impl IntoResponse for Problem {
+impl IntoResponse for ErrorPage {
     fn into_response(self) -> Response {
         let (status, message) = (self.0.status(), filters::capitalized(&self.0.error.message));
         let page = render("problem.html", context!(title => status.canonical_reason(), message));

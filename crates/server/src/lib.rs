@@ -31,8 +31,8 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tower_http::set_header::SetResponseHeaderLayer;
 
-/// How long shutdown waits for clients once all work has ended. One may have stalled for good.
-const LAST_ANSWERS: Duration = Duration::from_secs(5);
+/// How long shutdown waits for clients once all work has ended. A client may have stalled.
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
 
 pub struct Server {
     pub runner: Runner,
@@ -52,23 +52,24 @@ struct App {
     github_url: String,
     service: Option<Arc<Service>>,
     metrics: Arc<Metrics>,
-    /// One for each triage that may be in flight. It is held until the run has ended.
-    places: Arc<Semaphore>,
+    /// A triage holds a permit until its run has ended.
+    triage_permits: Arc<Semaphore>,
 }
 
 type Shared = axum::extract::State<Arc<App>>;
 
 impl Server {
     /// Serves until `stop`, and then until the triages in flight have ended.
-    /// Investigations do not hold it up: the next process resumes them.
+    /// Investigations do not delay shutdown: the next process resumes them.
     pub async fn serve(self, listener: TcpListener, stop: CancellationToken) -> anyhow::Result<()> {
         let Self { runner, config, token, github_url, github } = self;
-        let places = Arc::new(Semaphore::new(config.runs_in_flight.get().into()));
+        let triage_permits = Arc::new(Semaphore::new(config.runs_in_flight.get().into()));
         let metrics = Arc::new(Metrics::new()?);
         let service =
             github.map(|github| Service::new(github, &config, runner.clone(), metrics.clone()));
         let service = service.transpose()?.map(Arc::new);
-        let app = Arc::new(App { runner, config, token, github_url, service, metrics, places });
+        let app =
+            Arc::new(App { runner, config, token, github_url, service, metrics, triage_permits });
 
         let workers = app.service.clone().map(|service| service.run(&app.config));
         let background = join(upkeep::run(&app.runner), OptionFuture::from(workers));
@@ -77,8 +78,9 @@ impl Server {
             .with_graceful_shutdown(stop.clone().cancelled_owned());
         let requests = tokio::spawn(requests.into_future());
         stop.run_until_cancelled(background).await;
-        let _all_places = app.places.acquire_many(app.config.runs_in_flight.get().into()).await?;
-        _ = tokio::time::timeout(LAST_ANSWERS, requests).await;
+        let _all_permits =
+            app.triage_permits.acquire_many(app.config.runs_in_flight.get().into()).await?;
+        _ = tokio::time::timeout(SHUTDOWN_GRACE, requests).await;
         Ok(())
     }
 }

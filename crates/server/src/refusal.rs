@@ -9,12 +9,12 @@ use serde::Serialize;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Refusal {
-    pub error: Why,
+    pub error: ErrorDetail,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
 #[schemars(inline)]
-pub struct Why {
+pub struct ErrorDetail {
     pub code: Code,
     /// Names the field at fault, if there is one.
     pub message: Redacted,
@@ -38,7 +38,7 @@ pub enum Code {
 impl Refusal {
     /// The message may quote the request, so it is redacted and cut.
     pub fn new(code: Code, message: impl AsRef<str>) -> Self {
-        Self { error: Why { code, message: Redacted::new(message).shortened(2_000) } }
+        Self { error: ErrorDetail { code, message: Redacted::new(message).shortened(2_000) } }
     }
 
     pub fn invalid(message: impl ToString) -> Self {

@@ -19,8 +19,8 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use jiff::Timestamp;
-use job::{Order, Step};
-use reprobot_github::{Bot, Credentials, Event, Site};
+use job::{Payload, Step};
+use reprobot_github::{Bot, Credentials, Event, GitHubUrls};
 use reprobot_runner::{Runner, new_run_id};
 use reprobot_store::Queue;
 use tokio::sync::Notify;
@@ -34,7 +34,7 @@ const LOOK_FOR_MISSED_EVERY: Duration = Duration::from_mins(5);
 
 /// What serving repositories needs, beyond what the API does.
 pub struct GitHub {
-    pub site: Site,
+    pub urls: GitHubUrls,
     pub credentials: Credentials,
     pub webhook_secret: String,
     /// Where this machine keeps its clone of each repository.
@@ -58,8 +58,8 @@ impl Service {
         runner: Runner,
         metrics: Arc<Metrics>,
     ) -> anyhow::Result<Self> {
-        let GitHub { site, credentials, webhook_secret, clones } = github;
-        let bot = |name: &String| Ok((name.clone(), Bot::new(&site, name, credentials.clone())?));
+        let GitHub { urls, credentials, webhook_secret, clones } = github;
+        let bot = |name: &String| Ok((name.clone(), Bot::new(&urls, name, credentials.clone())?));
         let bots =
             config.repositories.iter().map(|name| bot(&name.0)).collect::<anyhow::Result<_>>()?;
         Ok(Self { webhook_secret, runner, metrics, bots, clones, queue_changed: Notify::new() })
@@ -76,13 +76,13 @@ impl Service {
         repository: &str,
         event: Event,
     ) -> reprobot_store::Result<bool> {
-        let order = Order { repository: repository.into(), event, step: Step::Decide };
-        let is_new = self.runner.store.enqueue(&order.job(id)).await?;
+        let payload = Payload { repository: repository.into(), event, step: Step::Decide };
+        let is_new = self.runner.store.enqueue(&payload.job(id)).await?;
         self.queue_changed.notify_waiters();
         Ok(is_new)
     }
 
-    /// Works until it is dropped. Whatever is unfinished then passes to the next process.
+    /// Works until the future is dropped. Whatever is unfinished then passes to the next process.
     pub async fn run(self: Arc<Self>, config: &Config) {
         let overall = config.investigations.get();
         let passes = self.bots.iter().map(|(repository, bot)| {

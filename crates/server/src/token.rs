@@ -42,10 +42,10 @@ impl Token {
     }
 
     pub(crate) fn is(&self, offered: &str) -> bool {
-        same(&self.0, offered.trim())
+        constant_time_eq(&self.0, offered.trim())
     }
 
-    pub(crate) fn is_borne_by(&self, headers: &HeaderMap) -> bool {
+    pub(crate) fn is_sent_in(&self, headers: &HeaderMap) -> bool {
         let value = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
         value.and_then(|value| value.split_once(' ')).is_some_and(|(scheme, offered)| {
             scheme.eq_ignore_ascii_case("bearer") && self.is(offered)
@@ -62,7 +62,7 @@ pub(crate) fn hmac_sha256(key: &str, message: &[u8]) -> String {
     hex::encode(mac.chain_update(message).finalize().into_bytes())
 }
 
-/// Takes as long wherever the two differ.
-pub(crate) fn same(secret: &str, offered: &str) -> bool {
+/// Compares in constant time, so that timing does not reveal the secret.
+pub(crate) fn constant_time_eq(secret: &str, offered: &str) -> bool {
     secret.as_bytes().ct_eq(offered.as_bytes()).into()
 }

@@ -8,7 +8,7 @@ use reprobot_github::Event;
 use serde_json::{Value, json};
 
 use crate::refusal::{Code, Refusal};
-use crate::token::{hmac_sha256, same};
+use crate::token::{constant_time_eq, hmac_sha256};
 use crate::{Shared, body};
 
 /// Several times the largest event about an issue. Anyone can send this much before being refused.
@@ -25,7 +25,7 @@ pub async fn receive(
     let header = |name| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
     let body = body::read(body, MAX_BYTES).await?;
     let signature = format!("sha256={}", hmac_sha256(&service.webhook_secret, &body));
-    if !same(&signature, header("x-hub-signature-256")) {
+    if !constant_time_eq(&signature, header("x-hub-signature-256")) {
         let message =
             "X-Hub-Signature-256: it does not match REPROBOT_WEBHOOK_SECRET and this body";
         return Err(Refusal::new(Code::Unauthorized, message));

@@ -1,4 +1,4 @@
-//! Where each investigated issue stands. It follows the issue's latest run, until GitHub moves it on.
+//! Where each investigated issue stands. A card follows the issue's latest run, and then its label.
 
 use reprobot_record::run::{Mode, RunRecord};
 use serde::Serialize;
@@ -10,7 +10,7 @@ use crate::{Result, Store, Summary};
 #[derive(Debug, Serialize)]
 pub struct Column {
     pub total: i64,
-    /// The most recently changed.
+    /// The cards that changed most recently.
     pub cards: Vec<Card>,
 }
 

@@ -85,8 +85,8 @@ impl Database {
         Ok(self.writes.begin_with(statement).await?)
     }
 
-    /// A transaction that no other of its kind overlaps, on any machine.
-    pub async fn begin_alone(&self) -> Result<Transaction> {
+    /// A transaction that overlaps no other exclusive transaction, on any machine.
+    pub async fn begin_exclusive(&self) -> Result<Transaction> {
         let mut transaction = self.begin().await?;
         if !self.is_sqlite {
             transaction.execute("SELECT 1 FROM pg_advisory_xact_lock(0)").await?;

@@ -26,7 +26,7 @@ pub struct NewEvent {
 }
 
 impl Store {
-    /// Adds an event to a saved run, without waiting. Any later `save` waits for it too.
+    /// Adds an event to a saved run, without waiting. Any later `save` waits for the event.
     pub fn append(&self, run_id: &str, event: Event) {
         self.tally(&event);
         let event =
@@ -73,7 +73,7 @@ impl Store {
     }
 }
 
-/// The time, made to rise strictly, so that it orders events too: also those of a resumed run.
+/// The time in microseconds, strictly rising, so that it orders events, even a resumed run's.
 pub fn next_micros() -> i64 {
     static LAST: AtomicI64 = AtomicI64::new(0);
     LAST.fetch_max(Timestamp::now().as_microsecond(), Relaxed);

@@ -1,6 +1,6 @@
 //! The durable queue. Jobs in one lane of a queue run one at a time, in the order they came.
 //!
-//! It lives beside the record so that the two agree: a job and its run are made in one
+//! The queue shares a database with the runs, so the two agree: a job and its run are made in one
 //! transaction, and pass to another process by the same test of liveness.
 
 use std::time::Duration;
@@ -10,7 +10,7 @@ use reprobot_record::run::RunRecord;
 use crate::database::{Transaction, now, text};
 use crate::events::next_micros;
 use crate::runs::{self, Row};
-use crate::{Error, Result, Store, board, insist};
+use crate::{Error, Result, Store, board, retry_while_unavailable};
 
 /// Long runs have a queue of their own, so that they never delay the short jobs.
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +43,7 @@ pub struct Job {
     pub id: String,
     pub lane: String,
     pub payload: String,
-    /// How often it has been claimed, this time included.
+    /// How often the job has been claimed, this time included.
     pub attempts: i64,
 }
 
@@ -56,7 +56,7 @@ impl Store {
         Ok(is_new)
     }
 
-    /// Takes the oldest job that may start, unless all processes together already have `at_most`.
+    /// Takes the oldest job that may start, unless all processes together already run `at_most` jobs.
     pub async fn claim(&self, queue: Queue, at_most: u32) -> Result<Option<Job>> {
         let next = || {
             let sql = "SELECT id FROM jobs AS job \
@@ -75,7 +75,7 @@ impl Store {
         if next().fetch_optional(&self.database.reads).await?.is_none() {
             return Ok(None);
         }
-        let mut transaction = self.database.begin_alone().await?;
+        let mut transaction = self.database.begin_exclusive().await?;
         let Some(id) = next().fetch_optional(&mut *transaction).await? else { return Ok(None) };
         let sql = "UPDATE jobs SET owner = $2, attempts = attempts + 1 WHERE id = $1 \
                    RETURNING lane, payload, attempts";
@@ -84,23 +84,23 @@ impl Store {
         let job = Job { id, lane, payload, attempts };
         if let Err(error) = transaction.commit().await {
             // The commit may have gone through unheard, and no one else would ever take the job.
-            insist(|| self.postpone(&job, Duration::ZERO)).await?;
+            retry_while_unavailable(|| self.postpone(&job, Duration::ZERO)).await?;
             return Err(error.into());
         }
         Ok(Some(job))
     }
 
     /// Keeps what a job has achieved so far, for whoever tries it next.
-    pub async fn amend(&self, job: &Job, payload: &str) -> Result<()> {
+    pub async fn update_payload(&self, job: &Job, payload: &str) -> Result<()> {
         let sql = "UPDATE jobs SET payload = $3 WHERE id = $1 AND owner = $2";
-        let amend = sqlx::query(sql).bind(&job.id).bind(self.owner.id).bind(payload);
-        match amend.execute(&self.database.writes).await?.rows_affected() {
+        let update_payload = sqlx::query(sql).bind(&job.id).bind(self.owner.id).bind(payload);
+        match update_payload.execute(&self.database.writes).await?.rows_affected() {
             0 => Err(Error::NotOurs),
             _ => Ok(()),
         }
     }
 
-    /// Ends a job and stores the `next` in one step, unless another process has taken it over.
+    /// Ends a job and stores the `next` in one step, unless another process has taken the job.
     pub async fn finish(&self, job: &Job, next: Option<&NewJob>) -> Result<()> {
         let mut transaction = self.database.begin().await?;
         let sql = "UPDATE jobs SET owner = NULL, payload = NULL WHERE id = $1 AND owner = $2";

@@ -1,6 +1,6 @@
 //! The daily limit, kept across processes and machines.
 //!
-//! A reservation counts as spent until it is settled. So one whose process dies stays spent, which
+//! A reservation counts as spent until it is settled. If its process dies it stays spent, which
 //! is right: the provider may have billed the call.
 
 use jiff::Timestamp;
@@ -23,7 +23,7 @@ impl Store {
         Ok(matches!(self.writer.commit(write).await?, Answer::Done).then_some(reservation))
     }
 
-    /// Replaces a reservation with what the call cost. Any later `save` waits for this too.
+    /// Replaces a reservation with what the call cost. Any later `save` waits for the change.
     pub fn settle(&self, Reservation { day, amount }: Reservation, actual_usd: f64) {
         self.writer.send(Write::Settle { day, difference: to_nanos(actual_usd) - amount });
     }

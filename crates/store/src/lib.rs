@@ -74,9 +74,11 @@ impl Store {
     }
 }
 
-/// Repeats `write` for as long as the store is unavailable. It is for what no other process may
-/// do while this one lives, such as ending its runs and jobs.
-pub async fn insist<T, F: Future<Output = Result<T>>>(write: impl Fn() -> F) -> Result<T> {
+/// Repeats `write` for as long as the store is unavailable. Use this for writes that no other
+/// process may make while this process lives, such as ending its runs and jobs.
+pub async fn retry_while_unavailable<T, F: Future<Output = Result<T>>>(
+    write: impl Fn() -> F,
+) -> Result<T> {
     loop {
         match write().await {
             Err(Error::Unavailable(_)) => {}

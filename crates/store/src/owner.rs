@@ -17,9 +17,10 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::database::{connect_options, create_private_file, create_private_folder};
 use crate::{Location, Result};
 
-const PULSE: Duration = Duration::from_millis(500);
-/// A restart of PostgreSQL frees every lock, so the living get this many pulses to retake theirs.
-const GRACE: u32 = 6;
+const HEARTBEAT: Duration = Duration::from_millis(500);
+/// A restart of PostgreSQL frees every lock, so a live process gets this many heartbeats to
+/// retake its lock.
+const GRACE_HEARTBEATS: u32 = 6;
 
 pub struct Owner {
     pub id: i64,
@@ -58,7 +59,7 @@ impl Owner {
             owners.retain(|owner| matches!(fs::exists(folder.join(owner.to_string())), Ok(false)));
             return Ok(owners);
         }
-        for _ in 0..GRACE {
+        for _ in 0..GRACE_HEARTBEATS {
             let mut free = Vec::new();
             for owner in owners {
                 let query = sqlx::query_scalar("SELECT pg_try_advisory_xact_lock_shared($1)");
@@ -70,7 +71,7 @@ impl Owner {
             if owners.is_empty() {
                 break;
             }
-            sleep(PULSE).await;
+            sleep(HEARTBEAT).await;
         }
         Ok(owners)
     }
@@ -116,11 +117,11 @@ async fn lock_advisory(options: &AnyConnectOptions, id: i64) -> Result<AnyConnec
 }
 
 async fn keep_advisory(mut connection: AnyConnection, options: AnyConnectOptions, id: i64) {
-    let patience = PULSE * 20;
+    let time_limit = HEARTBEAT * 20;
     loop {
-        sleep(PULSE).await;
-        if !matches!(timeout(patience, connection.ping()).await, Ok(Ok(())))
-            && let Ok(Ok(fresh)) = timeout(patience, lock_advisory(&options, id)).await
+        sleep(HEARTBEAT).await;
+        if !matches!(timeout(time_limit, connection.ping()).await, Ok(Ok(())))
+            && let Ok(Ok(fresh)) = timeout(time_limit, lock_advisory(&options, id)).await
         {
             connection = fresh;
         }

@@ -50,7 +50,7 @@ impl Store {
         Ok(record.as_deref().map(serde_json::from_str).transpose()?)
     }
 
-    /// Asks whichever process has the run, now or later, to stop it. False if it has ended.
+    /// Asks whichever process has the run, now or later, to stop it. False if the run has ended.
     pub async fn cancel(&self, run_id: &str) -> Result<bool> {
         let sql = "UPDATE runs SET cancelled_at = $2 \
                    WHERE id = $1 AND state IN ('accepted', 'running')";

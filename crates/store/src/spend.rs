@@ -37,7 +37,7 @@ pub struct Call {
 }
 
 impl Store {
-    /// Counts a model call without keeping the event. `append` does this by itself.
+    /// Counts a model call without keeping the event. `append` counts the calls that it is given.
     pub fn tally(&self, event: &Event) {
         if let Event::ModelCall { stage, target, accounting, .. } = event {
             self.writer.send(Write::Call(Call {

@@ -18,13 +18,13 @@ impl Store {
                    UNION SELECT owner FROM jobs WHERE owner IS NOT NULL";
         let owners = sqlx::query_scalar(sql).fetch_all(&self.database.writes).await?;
         for owner in self.owner.dead_among(owners, &self.database.reads).await? {
-            self.bury(owner).await?;
+            self.release_work_of(owner).await?;
         }
         Ok(())
     }
 
-    async fn bury(&self, owner: i64) -> Result<()> {
-        let mut transaction = self.database.begin_alone().await?;
+    async fn release_work_of(&self, owner: i64) -> Result<()> {
+        let mut transaction = self.database.begin_exclusive().await?;
         for release in [
             "UPDATE jobs SET owner = NULL WHERE owner = $1",
             "UPDATE runs SET owner = NULL WHERE owner = $1 \

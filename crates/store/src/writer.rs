@@ -15,10 +15,10 @@ use crate::spend::{self, Call};
 use crate::{Result, board};
 
 const LARGEST_GROUP: usize = 512;
-/// How long writes that nobody awaits, such as events, may wait to share the sync of one that is.
+/// How long writes that nobody awaits, such as events, may wait to share an awaited write's sync.
 const LINGER: Duration = Duration::from_millis(20);
 /// A database that has gone silent must not hold up every later write.
-const PATIENCE: Duration = Duration::from_secs(30);
+const COMMIT_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub enum Write {
     Run { row: Box<Row>, key: Option<IdempotencyKey> },
@@ -69,7 +69,7 @@ async fn write_groups(
     while receiver.recv_many(&mut group, LARGEST_GROUP).await > 0 {
         _ = timeout(LINGER, gather_until_awaited(&mut receiver, &mut group)).await;
         let (writes, replies): (Vec<_>, Vec<_>) = group.drain(..).unzip();
-        let answers = timeout(PATIENCE, commit(&database, owner, &writes)).await;
+        let answers = timeout(COMMIT_TIMEOUT, commit(&database, owner, &writes)).await;
         let answers = answers.unwrap_or_else(|elapsed| Err(std::io::Error::from(elapsed).into()));
         if let Err(error) = &answers {
             tracing::warn!("{} writes failed: {error}", writes.len());

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use std::{fs, io};
 
 use anyhow::{Context, ensure};
-use reprobot_github::Repository;
+use reprobot_github::GitHubRepository;
 use reprobot_github::issue::TRIGGER;
 use reprobot_github::wording;
 use reprobot_models::{Config, Router};
@@ -122,7 +122,7 @@ fn top_of(dir: &Path) -> anyhow::Result<PathBuf> {
 
 /// Creates the labels if a token allows it, and returns what to tell the user.
 async fn labels(root: &Path) -> Vec<String> {
-    let created = match Repository::of(root).await {
+    let created = match GitHubRepository::of(root).await {
         Ok(repository) => repository.create_labels().await,
         Err(_) => Ok(false),
     };

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use reprobot_github::{Credentials, Site, variable};
+use reprobot_github::{Credentials, GitHubUrls, variable};
 use reprobot_record::redact::Redacted;
 use reprobot_record::stage::Role;
 use reprobot_server::{GitHub, Server, Token};
@@ -74,8 +74,8 @@ fn github(settings: &Settings) -> anyhow::Result<GitHub> {
     let webhook_secret = variable("REPROBOT_WEBHOOK_SECRET").context(
         "[server] lists repositories, so set REPROBOT_WEBHOOK_SECRET to their webhook's secret",
     )?;
-    let (site, clones) = (Site::from_env(), settings.data_dir()?.join("clones"));
-    Ok(GitHub { site, credentials: Credentials::from_env()?, webhook_secret, clones })
+    let (urls, clones) = (GitHubUrls::from_env(), settings.data_dir()?.join("clones"));
+    Ok(GitHub { urls, credentials: Credentials::from_env()?, webhook_secret, clones })
 }
 
 /// The first signal lets work in flight end. The second does not wait.

@@ -4,9 +4,9 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 /// Both lists hold `host`, `*.host` or either with `:port`.
 pub struct Policy {
-    /// The project's choice.
+    /// The hosts that the project allows.
     pub allowed: Vec<String>,
-    /// The operator's choice: which of those may have a private address.
+    /// The allowed hosts that the operator lets have a private address.
     pub private: Vec<String>,
 }
 

@@ -26,7 +26,7 @@ pub async fn create(
     headers: HeaderMap,
     body: Body,
 ) -> Result<Response, Refusal> {
-    let place = app.places.clone().try_acquire_owned().map_err(|_| {
+    let permit = app.triage_permits.clone().try_acquire_owned().map_err(|_| {
         let limit = app.config.runs_in_flight;
         Refusal::new(Code::TooManyRuns, format!("{limit} runs are in flight; try again shortly"))
     })?;
@@ -48,7 +48,7 @@ pub async fn create(
     let run = tokio::spawn({
         let app = app.clone();
         async move {
-            let _place = place;
+            let _permit = permit;
             carry_out(&app, triage, key, early).await
         }
     });

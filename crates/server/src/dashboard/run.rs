@@ -15,12 +15,12 @@ use reprobot_record::stage::Stage;
 use reprobot_store::{Store, StoredEvent};
 use serde::Deserialize;
 
-use super::sign_in::form_proof;
+use super::sign_in::csrf_token;
 use super::{Page, render};
 use crate::Shared;
 use crate::api::RunInPath;
 use crate::refusal::{Code, Refusal};
-use crate::token::same;
+use crate::token::constant_time_eq;
 
 const PIPELINE: [Stage; 5] =
     [Stage::Classify, Stage::Reproduce, Stage::Diagnose, Stage::Verify, Stage::Fix];
@@ -34,7 +34,7 @@ pub async fn page(State(app): Shared, uri: Uri, run: Result<RunInPath, Refusal>)
     let context = context! {
         headline => run.findings().and_then(|findings| findings.outcome).map_or(String::new(), |_| headline(&run)),
         link => run.issue_url.as_deref().filter(|url| IssueRef::parse(url).is_some()),
-        form_proof => form_proof(&app.token, &run.run_id),
+        csrf_token => csrf_token(&app.token, &run.run_id),
         stages => stages(&run, &events),
         events => Serde(&events),
         run => Serde(&run),
@@ -57,7 +57,7 @@ pub async fn cancel(
     Form(form): Form<Cancel>,
 ) -> Page {
     let RunInPath(RunRecord { run_id, .. }) = run?;
-    if !same(&form_proof(&app.token, &run_id), &form.proof) {
+    if !constant_time_eq(&csrf_token(&app.token, &run_id), &form.proof) {
         return Err(Refusal::invalid("that form did not come from this run's page").into());
     }
     app.runner.store.cancel(&run_id).await?;

@@ -16,14 +16,14 @@ use serde::Deserialize;
 
 use super::render;
 use crate::Shared;
-use crate::token::{Token, same};
+use crate::token::{Token, constant_time_eq};
 
 const COOKIE: &str = "reprobot_session";
 const LIFETIME_SECONDS: i64 = 7 * 24 * 3600;
 
 pub async fn require(State(app): Shared, request: Request, next: Next) -> Response {
     let headers = request.headers();
-    if app.token.is_borne_by(headers) || has_session(&app.token, headers) {
+    if app.token.is_sent_in(headers) || has_session(&app.token, headers) {
         return next.run(request).await;
     }
     let wanted = request.uri().path_and_query().filter(|_| request.method() == Method::GET);
@@ -58,7 +58,7 @@ pub async fn sign_out() -> Response {
 }
 
 /// What a form about `run_id` must send back. Another site cannot read it, so cannot forge the form.
-pub fn form_proof(token: &Token, run_id: &str) -> String {
+pub fn csrf_token(token: &Token, run_id: &str) -> String {
     token.sign(&format!("form {run_id}"))
 }
 
@@ -75,7 +75,10 @@ fn session(token: &Token, expires: i64) -> String {
 fn has_session(token: &Token, headers: &HeaderMap) -> bool {
     let is_valid = |value: &str| {
         let expires = value.split_once('.')?.0.parse().ok()?;
-        Some(expires > Timestamp::now().as_second() && same(&session(token, expires), value))
+        Some(
+            expires > Timestamp::now().as_second()
+                && constant_time_eq(&session(token, expires), value),
+        )
     };
     let lines = headers.get_all(header::COOKIE).iter();
     lines

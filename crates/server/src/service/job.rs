@@ -1,12 +1,12 @@
-//! What a job holds. It is stored, so it has no one's raw text and must stay readable after an upgrade.
+//! What a job holds. A payload is stored, so it has no raw text and must survive an upgrade.
 
 use reprobot_github::{Event, Plan, Work};
 use reprobot_store::{NewJob, Queue};
 use serde::{Deserialize, Serialize};
 
-/// One event, at one step of its way.
+/// An event, and the step that is next for it.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Order {
+pub struct Payload {
     pub repository: String,
     pub event: Event,
     pub step: Step,
@@ -21,13 +21,13 @@ pub enum Step {
     Publish { run_id: String },
 }
 
-impl Order {
+impl Payload {
     pub fn then(&self, step: Step) -> Self {
         Self { step, ..self.clone() }
     }
 
-    pub fn payload(&self) -> String {
-        serde_json::to_string(self).expect("an order is plain data")
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("a payload is plain data")
     }
 
     pub fn lane(&self) -> String {
@@ -39,11 +39,11 @@ impl Order {
             Step::Investigate { .. } => Queue::Runs,
             _ => Queue::Events,
         };
-        NewJob { id: id.into(), queue, lane: self.lane(), payload: self.payload(), run: None }
+        NewJob { id: id.into(), queue, lane: self.lane(), payload: self.to_json(), run: None }
     }
 }
 
-/// The issue that `lane` is for, if it is one of `repository`'s.
+/// The issue that `lane` is for, if that issue is in `repository`.
 pub fn issue_in(lane: &str, repository: &str) -> Option<u64> {
     lane.strip_prefix(repository)?.strip_prefix('#')?.parse().ok()
 }

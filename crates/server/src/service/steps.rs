@@ -7,65 +7,68 @@ use reprobot_record::run::{ErrorCode, Mode, RunError, RunRecord, RunResult};
 use reprobot_runner::{Investigation, new_run_id};
 use reprobot_store::{self as store, Job, NewJob, Queue};
 
-use super::job::{Order, Step, issue_in};
+use super::job::{Payload, Step, issue_in};
 use super::{Service, checkout};
 
 /// The job that follows, if any.
 type Next = Result<Option<NewJob>>;
 
 impl Service {
-    pub(super) async fn perform(&self, job: &Job, order: &Order) -> Next {
-        let bot = self.bots.get(&order.repository).context("this machine does not serve it")?;
-        match &order.step {
-            Step::Decide if order.event == Event::Daily => self.sweep(bot, order).await,
-            Step::Decide => self.decide(bot, job, order).await,
-            Step::Apply(plan) => self.apply(bot, order, plan).await,
+    pub(super) async fn perform(&self, job: &Job, payload: &Payload) -> Next {
+        let bot = self.bots.get(&payload.repository).context("this machine does not serve it")?;
+        match &payload.step {
+            Step::Decide if payload.event == Event::Daily => self.sweep(bot, payload).await,
+            Step::Decide => self.decide(bot, job, payload).await,
+            Step::Apply(plan) => self.apply(bot, payload, plan).await,
             Step::Investigate { run_id, issue, work } => {
-                self.investigate(bot, order, run_id, *issue, work).await
+                self.investigate(bot, payload, run_id, *issue, work).await
             }
-            Step::Publish { run_id } => self.publish(bot, order, run_id).await,
+            Step::Publish { run_id } => self.publish(bot, payload, run_id).await,
         }
     }
 
     /// What follows a job that has failed for good. A run still ends, and is reported.
-    pub(super) async fn give_up(&self, order: &Order, why: &anyhow::Error) -> Next {
-        let Step::Investigate { run_id, .. } = &order.step else { return Ok(None) };
+    pub(super) async fn give_up(&self, payload: &Payload, why: &anyhow::Error) -> Next {
+        let Step::Investigate { run_id, .. } = &payload.step else { return Ok(None) };
         self.fail(run_id, RunError::new(ErrorCode::Internal, format!("{why:#}"))).await?;
-        Ok(Some(publishing(order, run_id)))
+        Ok(Some(publish_job(payload, run_id)))
     }
 
-    async fn sweep(&self, bot: &Bot, order: &Order) -> Next {
+    async fn sweep(&self, bot: &Bot, payload: &Payload) -> Next {
         let mut live = Vec::new();
         for queue in [Queue::Runs, Queue::Events] {
             let lanes = self.runner.store.open_lanes(queue).await?;
-            live.extend(lanes.iter().filter_map(|lane| issue_in(lane, &order.repository)));
+            live.extend(lanes.iter().filter_map(|lane| issue_in(lane, &payload.repository)));
         }
         bot.sweep(&live).await.map(|()| None)
     }
 
-    async fn decide(&self, bot: &Bot, job: &Job, order: &Order) -> Next {
-        let plan = bot.decide(&order.event, || Ok(self.runner.reading_session()?)).await?;
+    async fn decide(&self, bot: &Bot, job: &Job, payload: &Payload) -> Next {
+        let plan = bot.decide(&payload.event, || Ok(self.runner.reading_session()?)).await?;
         if let Some(why) = &plan.idle {
             tracing::info!("{}: nothing to do: {why}", job.lane);
             return Ok(None);
         }
-        // Applying it changes the issue, so deciding again after a crash would decide otherwise.
-        self.runner.store.amend(job, &order.then(Step::Apply(plan.clone())).payload()).await?;
-        self.apply(bot, order, &plan).await
+        // Applying the plan changes the issue, so deciding again after a crash would decide otherwise.
+        self.runner
+            .store
+            .update_payload(job, &payload.then(Step::Apply(plan.clone())).to_json())
+            .await?;
+        self.apply(bot, payload, &plan).await
     }
 
-    async fn apply(&self, bot: &Bot, order: &Order, plan: &Plan) -> Next {
-        // A new run replaces one that is still live, as it is if someone took its label off.
-        if matches!(order.event, Event::Closed { .. }) || plan.work().is_some() {
-            self.runner.store.cancel_lane(&order.lane()).await?;
+    async fn apply(&self, bot: &Bot, payload: &Payload, plan: &Plan) -> Next {
+        // An earlier run is still live if someone took its label off. A new run replaces it.
+        if matches!(payload.event, Event::Closed { .. }) || plan.work().is_some() {
+            self.runner.store.cancel_lane(&payload.lane()).await?;
         }
         bot.apply(plan).await?;
         let Some((issue, work)) = plan.work() else {
-            return self.follow_on_board(bot, order).await;
+            return self.follow_on_board(bot, payload).await;
         };
         let (run_id, report) = (new_run_id(), bot.report(issue, work).await?);
         let run = self.runner.new_record(run_id.clone(), Mode::Investigate, &report);
-        let job = order.then(Step::Investigate { run_id, issue, work: work.clone() });
+        let job = payload.then(Step::Investigate { run_id, issue, work: work.clone() });
         let job = job.job(&format!("investigate {}", run.run_id));
         Ok(Some(NewJob { run: Some(run), ..job }))
     }
@@ -73,7 +76,7 @@ impl Service {
     async fn investigate(
         &self,
         bot: &Bot,
-        order: &Order,
+        payload: &Payload,
         run_id: &str,
         issue: u64,
         work: &Work,
@@ -83,10 +86,11 @@ impl Service {
             || bot.state(issue).await? != Some(State::Reproducing)
         {
             self.fail(run_id, RunError::new(ErrorCode::Cancelled, "the run was cancelled")).await?;
-            return Ok(Some(publishing(order, run_id)));
+            return Ok(Some(publish_job(payload, run_id)));
         }
-        tracing::info!("{}: investigating, in run {run_id}", order.lane());
-        let (report, repo) = (bot.report(issue, work).await?, self.clones.join(&order.repository));
+        tracing::info!("{}: investigating, in run {run_id}", payload.lane());
+        let (report, repo) =
+            (bot.report(issue, work).await?, self.clones.join(&payload.repository));
         let (rev, lock) = checkout::update(bot, &repo).await?;
         let investigation = Investigation {
             rev,
@@ -99,37 +103,37 @@ impl Service {
             Ok(finished) => self.metrics.count(&finished.record),
             Err(error) if error.is::<store::Error>() => return Err(error),
             // Such as a project file that does not parse, which no second try would mend.
-            Err(error) => return self.give_up(order, &error).await,
+            Err(error) => return self.give_up(payload, &error).await,
         }
-        Ok(Some(publishing(order, run_id)))
+        Ok(Some(publish_job(payload, run_id)))
     }
 
-    async fn publish(&self, bot: &Bot, order: &Order, run_id: &str) -> Next {
-        // The label now stands for a later run, whose result would be lost if this one moved it.
-        if self.runner.store.open_lanes(Queue::Runs).await?.contains(&order.lane()) {
+    async fn publish(&self, bot: &Bot, payload: &Payload, run_id: &str) -> Next {
+        // The label now stands for a later run, whose result would be lost if this run moved the label.
+        if self.runner.store.open_lanes(Queue::Runs).await?.contains(&payload.lane()) {
             return Ok(None);
         }
         let attachments = self.runner.store.attachments(run_id).await?;
         let bundle =
             self.runner.store.get(run_id).await?.map(|record| Bundle { record, attachments });
-        bot.publish(&order.event, Ok(bundle)).await?;
-        self.follow_on_board(bot, order).await
+        bot.publish(&payload.event, Ok(bundle)).await?;
+        self.follow_on_board(bot, payload).await
     }
 
-    async fn follow_on_board(&self, bot: &Bot, order: &Order) -> Next {
-        let Some(issue) = order.event.issue() else { return Ok(None) };
-        let state = match order.event {
+    async fn follow_on_board(&self, bot: &Bot, payload: &Payload) -> Next {
+        let Some(issue) = payload.event.issue() else { return Ok(None) };
+        let state = match payload.event {
             Event::Closed { .. } => None,
             _ => bot.state(issue).await?,
         };
         let state =
             state.map_or("out of triage", |state| state.label().trim_start_matches("triage/"));
-        tracing::info!("{}: {state}", order.lane());
-        self.runner.store.move_issue(&order.repository, issue, state).await?;
+        tracing::info!("{}: {state}", payload.lane());
+        self.runner.store.move_issue(&payload.repository, issue, state).await?;
         Ok(None)
     }
 
-    /// Ends a run that the pipeline could not, unless it has ended.
+    /// Ends a run that the pipeline left unfinished.
     async fn fail(&self, run_id: &str, error: RunError) -> store::Result<()> {
         let unfinished = |record: &RunRecord| !record.state.is_terminal();
         if let Some(mut record) = self.runner.store.get(run_id).await?.filter(unfinished) {
@@ -141,6 +145,6 @@ impl Service {
     }
 }
 
-fn publishing(order: &Order, run_id: &str) -> NewJob {
-    order.then(Step::Publish { run_id: run_id.into() }).job(&format!("publish {run_id}"))
+fn publish_job(payload: &Payload, run_id: &str) -> NewJob {
+    payload.then(Step::Publish { run_id: run_id.into() }).job(&format!("publish {run_id}"))
 }

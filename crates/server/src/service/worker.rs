@@ -4,18 +4,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::anyhow;
-use reprobot_store::{Job, NewJob, Queue, insist};
+use reprobot_store::{Job, NewJob, Queue, retry_while_unavailable};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::Service;
-use super::job::Order;
+use super::job::Payload;
 
 /// How soon a job that another machine stored or gave up is noticed.
 const POLL: Duration = Duration::from_millis(500);
-/// With the waits between them, about half an hour. A crash uses one up too.
-const MOST_ATTEMPTS: i64 = 14;
+/// With their waits, the attempts last about half an hour. A crash counts as an attempt.
+const MAX_ATTEMPTS: i64 = 14;
 const LONGEST_WAIT: Duration = Duration::from_mins(5);
 
 /// Runs up to `here` jobs at once, while all machines together run up to `overall`.
@@ -48,11 +48,11 @@ async fn next_job(service: &Service, queue: Queue, overall: u16) -> Job {
 async fn handle(job: Job, service: Arc<Service>) {
     let store = &service.runner.store;
     let stored = match attempt(&service, &job).await {
-        Ok(next) => insist(|| store.finish(&job, next.as_ref())).await,
+        Ok(next) => retry_while_unavailable(|| store.finish(&job, next.as_ref())).await,
         Err(error) => {
             let wait = Duration::from_secs(1 << job.attempts.min(9)).min(LONGEST_WAIT);
             tracing::warn!("{}: will try again in {wait:?}: {error:#}", job.lane);
-            insist(|| store.postpone(&job, wait)).await
+            retry_while_unavailable(|| store.postpone(&job, wait)).await
         }
     };
     if let Err(error) = stored {
@@ -63,22 +63,22 @@ async fn handle(job: Job, service: Arc<Service>) {
 
 /// An error means that the job is worth another try.
 async fn attempt(service: &Arc<Service>, job: &Job) -> anyhow::Result<Option<NewJob>> {
-    let order: Order = serde_json::from_str(&job.payload)?;
-    let error = if job.attempts > MOST_ATTEMPTS {
+    let payload: Payload = serde_json::from_str(&job.payload)?;
+    let error = if job.attempts > MAX_ATTEMPTS {
         anyhow!("the processes that took the job kept stopping")
     } else {
-        let (service, job, order) = (service.clone(), job.clone(), order.clone());
+        let (service, job, payload) = (service.clone(), job.clone(), payload.clone());
         // In a task of its own, a panic is one failed attempt.
-        let task = tokio::spawn(async move { service.perform(&job, &order).await });
+        let task = tokio::spawn(async move { service.perform(&job, &payload).await });
         match AbortOnDropHandle::new(task).await {
             Ok(Ok(next)) => return Ok(next),
             Ok(Err(error)) => error,
             Err(panic) => panic.into(),
         }
     };
-    if job.attempts < MOST_ATTEMPTS {
+    if job.attempts < MAX_ATTEMPTS {
         return Err(error);
     }
     tracing::error!("{}: given up: {error:#}", job.lane);
-    service.give_up(&order, &error).await
+    service.give_up(&payload, &error).await
 }

@@ -29,12 +29,12 @@ async fn a_lane_runs_one_job_at_a_time_in_order(place: Place) {
     let (a1, b1) = (claim().await.unwrap(), claim().await.unwrap());
     assert_eq!((&*a1.payload, &*b1.payload, claim().await), ("a1", "b1", None));
 
-    store.amend(&a1, "half done").await.unwrap();
+    store.update_payload(&a1, "half done").await.unwrap();
     store.postpone(&a1, Duration::ZERO).await.unwrap();
     let a1 = claim().await.unwrap();
     assert_eq!((&*a1.payload, a1.attempts), ("half done", 2));
     let stranger = place.open().await;
-    assert!(stranger.amend(&a1, "").await.is_err());
+    assert!(stranger.update_payload(&a1, "").await.is_err());
     stranger.finish(&a1, Some(&job("never", "c"))).await.unwrap();
     store.finish(&a1, Some(&job("sequel", "c"))).await.unwrap();
     assert!(!enqueue(&store, "a1", "a", None).await, "a finished job is remembered");

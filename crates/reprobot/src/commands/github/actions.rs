@@ -4,7 +4,7 @@ use std::fs::{self, OpenOptions};
 use std::io::Write;
 
 use anyhow::{Context, Result};
-use reprobot_github::{Bot, Credentials, Event, Site, variable};
+use reprobot_github::{Bot, Credentials, Event, GitHubUrls, variable};
 use reprobot_record::render::text::one_line;
 use reprobot_record::report::decode;
 
@@ -16,8 +16,11 @@ pub fn event() -> Result<Option<Event>> {
 }
 
 pub fn bot() -> Result<Bot> {
-    let bot =
-        Bot::new(&Site::from_env(), &required("GITHUB_REPOSITORY")?, Credentials::from_env()?)?;
+    let bot = Bot::new(
+        &GitHubUrls::from_env(),
+        &required("GITHUB_REPOSITORY")?,
+        Credentials::from_env()?,
+    )?;
     let run = variable("GITHUB_RUN_ID").and_then(|id| id.parse().ok());
     Ok(bot.with_checkout(".".into()).with_workflow_run(run))
 }

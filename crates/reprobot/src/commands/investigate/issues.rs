@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use reprobot_github::{Repository, fetch_report};
+use reprobot_github::{GitHubRepository, fetch_report};
 use reprobot_record::report::{IssueRef, MAX_REPORT_BYTES, Report};
 
 pub struct Issue {
@@ -47,7 +47,7 @@ async fn read(argument: &str, root: &Path, live: bool) -> Result<Report> {
         return parse_file(argument.as_ref());
     };
     if live {
-        return fetch_report(&Repository::of(root).await?.issue(number)).await;
+        return fetch_report(&GitHubRepository::of(root).await?.issue(number)).await;
     }
     let path = fixture(root, number);
     if !path.exists() {

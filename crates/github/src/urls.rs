@@ -5,12 +5,12 @@ use crate::variable;
 pub(crate) const GITHUB_COM: &str = "https://github.com";
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Site {
+pub struct GitHubUrls {
     pub(crate) server: String,
     pub(crate) api: String,
 }
 
-impl Site {
+impl GitHubUrls {
     /// Without `api_url`, the API is where GitHub puts it for that kind of server.
     pub fn new(server_url: &str, api_url: Option<&str>) -> Self {
         let server = server_url.trim_end_matches('/').to_owned();
@@ -37,7 +37,7 @@ mod tests {
 
     #[test]
     fn each_kind_of_server_has_its_api() {
-        let api = |server| Site::new(server, None).api;
+        let api = |server| GitHubUrls::new(server, None).api;
         assert_eq!(api("https://github.com/"), "https://api.github.com");
         assert_eq!(api("https://acme.ghe.com"), "https://api.acme.ghe.com");
         assert_eq!(api("https://git.example.test"), "https://git.example.test/api/v3");
