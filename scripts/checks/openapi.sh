@@ -23,10 +23,12 @@ routing.triage = ["local/big"]
 limits.run_usd = 0.000001
 TOML
   # A schema cannot say which models are configured, or what makes an export a GitHub issue.
+  # A run whose `timeoutMs` is 1 may time out before its budget stops it, and 504 is then right.
   cat >schemathesis.toml <<'TOML'
 [[operations]]
 include-operation-id = "createRun"
-checks.positive_data_acceptance.expected-statuses = ["2xx", 400, 402, 409]
+checks.positive_data_acceptance.expected-statuses = ["2xx", 400, 402, 409, 504]
+checks.not_a_server_error.expected-statuses = ["2xx", "4xx", 504]
 parameters = { "body.issueUrl" = "https://github.com/acme/cart/issues/7", "body.provider" = "local", "body.model" = "big" }
 TOML
 
