@@ -4,44 +4,46 @@ use std::sync::LazyLock;
 
 use reprobot_record::paths::is_scratch;
 
+use crate::ecosystem::Files;
+use crate::languages::ALL;
 use crate::project::{Globs, Project};
 
-fn anywhere(names: &str) -> Globs {
-    let patterns = names
-        .split_whitespace()
-        .map(|name| name.strip_prefix('/').map_or(format!("**/{name}"), String::from));
-    Globs::new(patterns).expect("the built-in patterns are valid")
+/// What belongs to no one language, or to one that has no module.
+const COMMON: Files = Files {
+    roots: &[],
+    extensions: "awk c cc clj cpp cs css cxx dart el erl ex fs groovy h hpp hs htm html java jl kt \
+                 lua m ml nim php pl pm proto ps1 r rb scala scss sql swift tcl zig",
+    tests: "tests test spec e2e /testing /t *_test.* *_spec.rb",
+    manifests: "*.lock Gemfile *.gemspec composer.json pom.xml *.gradle *.gradle.kts mix.exs",
+    runner_settings: "Makefile makefile GNUmakefile *.mk CMakeLists.txt justfile Justfile Taskfile.yml \
+                      gradlew mvnw configure",
+    tooling: "",
+    litter: "/.bot-artifacts/ *.orig *.rej *.bak *~ *.swp *.log nohup.out /core !/core/ /core.[0-9]*",
+    dependencies: "",
+    read_to_try_fix: &[],
+};
+
+static TESTS: LazyLock<Globs> = LazyLock::new(|| globs(patterns(|files| files.tests)));
+static MANIFESTS: LazyLock<Globs> = LazyLock::new(|| globs(patterns(|files| files.manifests)));
+static RUNNER_SETTINGS: LazyLock<Globs> =
+    LazyLock::new(|| globs(patterns(|files| files.runner_settings)));
+static TOOLING: LazyLock<Globs> = LazyLock::new(|| globs(patterns(|files| files.tooling)));
+static EXTENSIONS: LazyLock<Vec<&str>> =
+    LazyLock::new(|| patterns(|files| files.extensions).collect());
+static SOURCE_FOLDERS: LazyLock<Globs> = LazyLock::new(|| globs(["src", "lib", "bin", "app"]));
+static FOREIGN: LazyLock<Globs> =
+    LazyLock::new(|| globs([".*", "node_modules", "site-packages", "/vendor", "/third_party"]));
+
+/// One kind of pattern, from every language.
+fn patterns(kind: fn(Files) -> &'static str) -> impl Iterator<Item = &'static str> {
+    let languages = ALL.iter().map(|ecosystem| ecosystem.files());
+    languages.chain([COMMON]).map(kind).flat_map(str::split_whitespace)
 }
 
-static TESTS: LazyLock<Globs> = LazyLock::new(|| {
-    anywhere(
-        "tests test __tests__ spec e2e testdata __snapshots__ __mocks__ __fixtures__ /testing /t
-         *.test.* *.spec.* *_test.* *_spec.rb test_*.py *.snap conftest.py tests.py tests.rs test.js test.mjs",
-    )
-});
-
-static MANIFESTS: LazyLock<Globs> = LazyLock::new(|| {
-    anywhere(
-        "package.json package-lock.json npm-shrinkwrap.json pnpm-lock.yaml pnpm-workspace.yaml *.lock
-         pyproject.toml setup.py setup.cfg *requirements*.txt requirements/*.txt Pipfile Cargo.toml
-         go.mod go.sum go.work Gemfile *.gemspec composer.json pom.xml *.gradle *.gradle.kts mix.exs",
-    )
-});
-
-/// What a test runner needs in order to start, though it may look like code.
-static TOOLING: LazyLock<Globs> = LazyLock::new(|| {
-    anywhere(
-        ".* node_modules site-packages /vendor /third_party *.config.* *.conf.js vitest.* jest.* *setupTests.*
-         tsconfig*.json build.rs noxfile.py manage.py gradlew mvnw configure justfile makefile
-         run*test* /test.sh /scripts/test*",
-    )
-});
-
-static SOURCE_FOLDERS: LazyLock<Globs> = LazyLock::new(|| anywhere("src lib bin app"));
-
-const CODE_EXTENSIONS: &str = "astro awk bash c cc cjs clj cpp cs css cts cxx dart el erl ex fs go groovy h hpp hs htm html \
-     java jl js jsx kt lua m mjs ml mts nim php pl pm proto ps1 py pyi pyx r rb rs scala scss sh sql svelte swift tcl ts \
-     tsx vue zig zsh";
+fn globs(patterns: impl IntoIterator<Item = &'static str>) -> Globs {
+    let anchored = |name: &str| name.strip_prefix('/').map_or(format!("**/{name}"), String::from);
+    Globs::new(patterns.into_iter().map(anchored)).expect("the built-in patterns are valid")
+}
 
 impl Project {
     pub fn is_test(&self, path: &str) -> bool {
@@ -50,8 +52,11 @@ impl Project {
 
     /// Whether `path` is the product itself, which a reproduction must need and may not change.
     pub fn is_source(&self, path: &str) -> bool {
-        let looks_like_source =
-            || !TOOLING.matches(path) && (is_code(path) || SOURCE_FOLDERS.matches(path));
+        let looks_like_source = || {
+            (SOURCE_FOLDERS.matches(path) || is_code(path) && !TOOLING.matches(path))
+                && !FOREIGN.matches(path)
+                && !is_runner_setting(path)
+        };
         self.source.as_ref().map_or_else(looks_like_source, |source| source.matches(path))
             && !self.is_test(path)
             && !is_manifest(path)
@@ -81,6 +86,23 @@ pub fn is_manifest(path: &str) -> bool {
     MANIFESTS.matches(path)
 }
 
+/// Whether `path` decides what a check runs: a manifest, a makefile, a runner's settings or a
+/// script that starts the tests.
+pub fn is_runner_setting(path: &str) -> bool {
+    is_manifest(path) || RUNNER_SETTINGS.matches(path)
+}
+
+/// Gitignore patterns, in order, for what nobody means to commit.
+pub fn litter() -> impl Iterator<Item = &'static str> {
+    patterns(|files| files.litter)
+}
+
+/// `find -path` patterns for installed dependencies and sound incremental caches, which do not
+/// count as a build's output.
+pub fn dependency_folders() -> impl Iterator<Item = &'static str> {
+    patterns(|files| files.dependencies)
+}
+
 pub fn is_prose(path: &str) -> bool {
     path.ends_with(".md") || path.ends_with(".rst")
 }
@@ -89,7 +111,7 @@ fn is_code(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     match name.rsplit_once('.') {
         Some((_, extension)) => {
-            CODE_EXTENSIONS.split(' ').any(|known| known.eq_ignore_ascii_case(extension))
+            EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(extension))
         }
         // A script, unlike LICENSE or Makefile.
         None => name.starts_with(char::is_lowercase),
@@ -103,7 +125,7 @@ mod tests {
     #[test]
     fn the_defaults_tell_source_from_what_a_runner_needs() {
         let project = Project::default();
-        let source = "src/click/testing.py calc.py calc bin/tool lib/parse.js packages/core/src/data.json cmd/x/main.go";
+        let source = "src/run_latest.py src/app.config.js src/click/testing.py calc.py calc bin/tool lib/parse.js packages/core/src/data.json cmd/x/main.go";
         for path in source.split(' ') {
             assert!(project.is_source(path), "{path}");
         }

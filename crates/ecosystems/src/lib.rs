@@ -1,9 +1,23 @@
 //! The project file, and what is particular to each language. Nothing here does I/O.
 
 pub mod detect;
-pub mod inline_tests;
+mod ecosystem;
+mod languages;
 pub mod layout;
 pub mod project;
 pub mod results;
 pub mod snippet;
 pub mod try_fix;
+
+pub use self::languages::rust::inline_tests;
+
+/// The variables of every command in every project, which the project's own `env` may override.
+/// They turn caches of results off, and make a runner say which tests it skipped.
+pub fn variables() -> impl Iterator<Item = (&'static str, &'static str)> {
+    languages::ALL.iter().flat_map(|ecosystem| ecosystem.variables()).copied()
+}
+
+/// Compiles a pattern that is written in this crate.
+fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("the built-in patterns are valid")
+}

@@ -4,6 +4,7 @@ mod printed;
 
 use std::collections::BTreeMap;
 
+pub(crate) use self::printed::listed;
 pub use self::printed::parse_printed;
 
 /// One run of a check.

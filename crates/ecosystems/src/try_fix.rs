@@ -1,6 +1,9 @@
 //! The command with which a reporter tries a fix.
 
-use serde_json::Value;
+use crate::languages::ALL;
+
+/// Gives the text of one of [`Candidate::manifests`].
+pub(crate) type Manifests<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 pub struct Candidate<'a> {
     /// The address to clone.
@@ -11,15 +14,9 @@ pub struct Candidate<'a> {
 
 impl Candidate<'_> {
     /// The files that [`Self::install_command`] may ask for.
-    pub const MANIFESTS: [&'static str; 7] = [
-        "pyproject.toml",
-        "setup.py",
-        "package.json",
-        "Cargo.toml",
-        "src/main.rs",
-        "go.mod",
-        "main.go",
-    ];
+    pub fn manifests() -> impl Iterator<Item = &'static str> {
+        ALL.iter().flat_map(|ecosystem| ecosystem.files().read_to_try_fix).copied()
+    }
 
     /// Fills in a project's `try_fix` or `try_fix_ready`.
     pub fn fill(&self, template: &str) -> String {
@@ -29,32 +26,9 @@ impl Candidate<'_> {
     /// Installs the package at the repository's root, or failing that checks the commit out.
     pub fn install_command<'a>(&self, file: impl Fn(&str) -> Option<&'a str>) -> String {
         let Self { remote, branch, commit } = self;
-        let toml = |name| file(name).and_then(|text| text.parse::<toml::Table>().ok());
-        let npm = file("package.json").and_then(|text| serde_json::from_str::<Value>(text).ok());
-        let is_python = toml("pyproject.toml").is_some_and(|manifest| {
-            // Other projects keep their tools' settings in this file too.
-            manifest.contains_key("project") || manifest.contains_key("build-system")
-        });
-        let cargo = toml("Cargo.toml");
-        let krate = cargo.as_ref().and_then(|cargo| cargo.get("package")?.get("name")?.as_str());
-        let module = file("go.mod").and_then(|text| {
-            text.lines().find_map(|line| line.strip_prefix("module ")?.split_whitespace().next())
-        });
-
-        if is_python || file("setup.py").is_some() {
-            // pip would keep an installed copy that has the same version number.
-            format!("pip install --force-reinstall \"git+{remote}@{commit}\"")
-        } else if npm.is_some_and(|npm| npm["name"].is_string() && npm["private"] != true) {
-            format!("npm install \"git+{remote}#{commit}\"")
-        } else if let Some(name) = krate {
-            let verb = if file("src/main.rs").is_some() { "install" } else { "add" };
-            format!("cargo {verb} {name} --git {remote} --rev {commit}")
-        } else if let Some(module) = module {
-            let verb = if file("main.go").is_some() { "install" } else { "get" };
-            format!("go {verb} {module}@{commit}")
-        } else {
-            format!("git fetch {remote} {branch}\ngit checkout {commit}")
-        }
+        let file = |name: &str| file(name).map(String::from);
+        let install = ALL.iter().find_map(|ecosystem| ecosystem.try_fix(self, &file));
+        install.unwrap_or_else(|| format!("git fetch {remote} {branch}\ngit checkout {commit}"))
     }
 }
 

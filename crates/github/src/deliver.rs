@@ -269,7 +269,7 @@ async fn added_secret(mirror: &Mirror, base: &str, tree: &str) -> Result<Option<
 /// Reads the manifests from before the fix, so that the model has no say in the command.
 async fn install_command(mirror: &Mirror, base: &str, candidate: &Candidate<'_>) -> Result<String> {
     let mut manifests = HashMap::new();
-    for name in Candidate::MANIFESTS {
+    for name in Candidate::manifests() {
         let text = mirror.file(base, name).await?.and_then(|bytes| decode(&bytes).ok());
         manifests.extend(text.map(|text| (name, text)));
     }

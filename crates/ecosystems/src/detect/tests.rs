@@ -74,7 +74,7 @@ fn npm_falls_back_on_what_the_tests_need_and_then_on_nothing() {
     let manifest = r#"{"scripts": {"test": "tape test"},
         "devDependencies": {"tape": "^5", "mock": "1", "linter": "1"}}"#;
     let setup = setup(&[("package.json", manifest), ("test/a.js", "require('mock')")]);
-    has(&setup, "install_without_dev 'tape@^5' mock@1 ||\n  install_without_dev\n");
+    has(&setup, "install_without_dev tape@'^5' mock@1 ||\n  install_without_dev\n");
 }
 
 #[test]

@@ -1,20 +1,15 @@
-//! The results of the test runners that cannot write JUnit XML, read from what they print.
+//! The results of the test runners that cannot write a report, read from what they print.
 
 use super::{Status, TestId, Tests};
+use crate::languages::ALL;
 
-/// `None` unless `output` is that of `cargo test` or `go test -v`.
+/// `None` unless a known runner lists its tests in `output`.
 pub fn parse_printed(output: &str) -> Option<Tests> {
-    // Without -v, Go lists only the failures, and a test that was mended would seem to be gone.
-    // Cargo names a group of tests before it, and Go after.
-    let tests = if output.contains("=== RUN ") {
-        read(output.lines().rev(), go_package, go_line)
-    } else {
-        read(output.lines(), cargo_target, cargo_line)
-    };
+    let tests: Tests = ALL.iter().flat_map(|ecosystem| ecosystem.printed_tests(output)).collect();
     (!tests.is_empty()).then_some(tests)
 }
 
-fn read<'a>(
+pub(crate) fn listed<'a>(
     lines: impl Iterator<Item = &'a str>,
     group_of: fn(&str) -> Option<&str>,
     test_of: fn(&str) -> Option<(&str, Status)>,
@@ -28,42 +23,6 @@ fn read<'a>(
         }
     }
     tests
-}
-
-/// Without the hash that ends its executable's name, which changes with the dependencies.
-fn cargo_target(line: &str) -> Option<&str> {
-    let line = line.trim_start();
-    line.strip_prefix("Doc-tests ")
-        .or_else(|| Some(line.strip_prefix("Running ")?.strip_suffix(')')?.rsplit_once('-')?.0))
-}
-
-fn go_package(line: &str) -> Option<&str> {
-    line.strip_prefix("ok  \t").or_else(|| line.strip_prefix("FAIL\t"))?.split('\t').next()
-}
-
-fn cargo_line(line: &str) -> Option<(&str, Status)> {
-    let (name, result) = line.strip_prefix("test ")?.split_once(" ... ")?;
-    let status = match result.split(',').next()? {
-        "ok" => Status::Passed,
-        "ignored" => Status::Skipped,
-        "FAILED" => Status::Failed,
-        _ => return None,
-    };
-    // A doc test is named by its line, which any edit above it moves.
-    let name = name.split(" (line ").next()?;
-    Some((name.trim_end_matches(" - should panic"), status))
-}
-
-/// Subtests are indented, and left out: their names can differ from run to run.
-fn go_line(line: &str) -> Option<(&str, Status)> {
-    let (result, rest) = line.strip_prefix("--- ")?.split_once(": ")?;
-    let status = match result {
-        "PASS" => Status::Passed,
-        "SKIP" => Status::Skipped,
-        "FAIL" => Status::Failed,
-        _ => return None,
-    };
-    Some((rest.split(' ').next()?, status))
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Turns a pasted terminal or interpreter session back into the code that was typed.
 
-pub(super) struct Prompts {
+pub(crate) struct Prompts {
     pub first: &'static str,
     pub continuation: &'static str,
 }

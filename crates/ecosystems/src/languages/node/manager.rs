@@ -1,8 +1,9 @@
 //! Which package manager a project uses, and how to get and drive it.
 
+use super::npm;
 use super::package::Package;
-use super::{install_scripts, npm};
-use crate::detect::{Recipe, TOOLS, Tree, first_of, word};
+use super::plan::install_scripts;
+use crate::detect::{Plan, TOOLS, Tree, first_of, word};
 
 /// With the version to install. npm comes with Node.
 pub(super) enum Manager {
@@ -38,9 +39,9 @@ impl Manager {
         }
     }
 
-    pub fn install(&self, recipe: &mut Recipe, tree: &Tree, root: &Package) {
+    pub fn install(&self, plan: &mut Plan, tree: &Tree, root: &Package) {
         let (tool, install, loosely, rebuild) = match self {
-            Self::Npm => return npm::install(recipe, tree, root),
+            Self::Npm => return npm::install(plan, tree, root),
             Self::Pnpm(version) => (
                 format!("pnpm@{version}"),
                 "pnpm install --ignore-scripts",
@@ -55,13 +56,13 @@ impl Manager {
             ),
             Self::Yarn(version) => {
                 // Under Plug'n'Play, plain `node` could not load the dependencies.
-                recipe.env("YARN_NODE_LINKER", "node-modules");
+                plan.env("YARN_NODE_LINKER", "node-modules");
                 let install = "YARN_ENABLE_SCRIPTS=false yarn install";
                 (format!("@yarnpkg/cli-dist@{version}"), install, "--no-immutable", "yarn rebuild")
             }
         };
-        recipe.path.push(format!("{TOOLS}/bin"));
-        recipe.setup.extend([
+        plan.path.push(format!("{TOOLS}/bin"));
+        plan.setup.extend([
             // Set-up runs again, with no network, for a fix that edits a manifest.
             first_of([
                 format!("[ -x \"{TOOLS}/bin/{}\" ]", self.program()),

@@ -1,8 +1,8 @@
 //! Installs with npm, and with less and less of what development wants until that works.
 
 use super::package::Package;
-use super::{TEST_SCRIPTS, install_scripts, is_test};
-use crate::detect::{Recipe, Tree, first_of, word};
+use super::plan::{TEST_SCRIPTS, install_scripts, is_test};
+use crate::detect::{Plan, Tree, first_of, word};
 
 /// Unlike `npm ci`, this keeps what is already there, and it too obeys the lock file. `--force` gets
 /// past the peer conflicts of old packages. By default, npm waits a minute for a host that is gone.
@@ -26,21 +26,20 @@ const INSTALL_WITHOUT_DEV: &str = r#"install_without_dev() (
 
 const TEST_FILES_READ: usize = 30;
 
-pub(super) fn install(recipe: &mut Recipe, tree: &Tree, root: &Package) {
-    recipe.setup.push(INSTALL.into());
+pub(super) fn install(plan: &mut Plan, tree: &Tree, root: &Package) {
+    plan.setup.push(INSTALL.into());
     if root.has("devDependencies") {
         let needed = needed_by_tests(tree, root);
         let for_tests = (!needed.is_empty()).then(|| format!("install_without_dev {needed}"));
         let tries = [Some("install_all".into()), for_tests, Some("install_without_dev".into())];
-        recipe.setup.extend([INSTALL_ALL.into(), INSTALL_WITHOUT_DEV.into()]);
-        recipe.setup.push(first_of(tries.into_iter().flatten()));
+        plan.setup.extend([INSTALL_ALL.into(), INSTALL_WITHOUT_DEV.into()]);
+        plan.setup.push(first_of(tries.into_iter().flatten()));
     } else {
-        recipe.setup.push("install".into());
+        plan.setup.push("install".into());
     }
-    recipe.setup.push(install_scripts("npm rebuild"));
+    plan.setup.push(install_scripts("npm rebuild"));
     if tree.has_any(&["bun.lock", "bun.lockb"]) {
-        recipe
-            .advise("npm stands in for bun, and ignores its lock file", "setup = \"bun install\"");
+        plan.advise("npm stands in for bun, and ignores its lock file", "setup = \"bun install\"");
     }
 }
 

@@ -2,7 +2,7 @@
 
 use toml::{Table, Value};
 
-use super::TEST_NAMES;
+use super::plan::TEST_NAMES;
 use crate::detect::Tree;
 
 pub(super) struct Metadata {

@@ -1,17 +1,15 @@
-//! Python, with uv or pip, or with nothing to install.
+//! Sets up a project with uv or pip, or with nothing to install.
 
-mod metadata;
-
-use self::metadata::Metadata;
-use super::{Recipe, TOOLS, Tree, first_of, word};
+use super::metadata::Metadata;
+use crate::detect::{Plan, TOOLS, Tree, first_of, word};
 
 /// Outside the checkout, where no tool mistakes it for the project's code.
 const VENV: &str = "$HOME/venv";
 const CONFIG_FILES: [&str; 4] = ["pyproject.toml", "setup.cfg", "setup.py", "tox.ini"];
 /// In order of preference: `dev` tends to hold much that tests do not need.
-const TEST_NAMES: [&str; 5] = ["test", "tests", "testing", "dev", "development"];
+pub(super) const TEST_NAMES: [&str; 5] = ["test", "tests", "testing", "dev", "development"];
 
-pub(super) fn add_to(recipe: &mut Recipe, tree: &Tree) {
+pub(super) fn plan(plan: &mut Plan, tree: &Tree) {
     let metadata = Metadata::read(tree);
     let tests: Vec<_> = tree.paths().filter(|path| is_test(path)).collect();
     let with_pytest = uses_pytest(tree, &tests);
@@ -19,7 +17,7 @@ pub(super) fn add_to(recipe: &mut Recipe, tree: &Tree) {
     let package = top_package(tree, source_root);
 
     // This comes before anything installed, such as a copy that a test tool depends on.
-    recipe.env("PYTHONPATH", if source_root.is_empty() { "$PWD" } else { "$PWD/src" });
+    plan.env("PYTHONPATH", if source_root.is_empty() { "$PWD" } else { "$PWD/src" });
     let asks_its_version = package.is_some_and(|package| {
         let init = tree.text(&format!("{source_root}{package}/__init__.py"));
         init.contains("metadata") || init.contains("pkg_resources")
@@ -29,17 +27,17 @@ pub(super) fn add_to(recipe: &mut Recipe, tree: &Tree) {
         || metadata.needs_installing()
         || tree.has("requirements.txt")
     {
-        recipe.env("VIRTUAL_ENV", VENV);
-        recipe.path.push(format!("{VENV}/bin"));
+        plan.env("VIRTUAL_ENV", VENV);
+        plan.path.push(format!("{VENV}/bin"));
         if tree.has("uv.lock") {
-            install_with_uv(recipe, tree, &metadata, package);
+            install_with_uv(plan, tree, &metadata, package);
         } else {
-            install_with_pip(recipe, tree, &metadata, package);
+            install_with_pip(plan, tree, &metadata, package);
         }
     }
 
     if with_pytest && !tests.is_empty() {
-        recipe.junit_check("pytest", |xml| {
+        plan.junit_check("pytest", |xml| {
             format!(
                 "python -m pytest -q --color=no --continue-on-collection-errors --junitxml={xml}"
             )
@@ -49,53 +47,53 @@ pub(super) fn add_to(recipe: &mut Recipe, tree: &Tree) {
         let folder = test.rsplit_once('/').map(|(folder, _)| folder);
         let folder = folder.filter(|folder| !tree.has(&format!("{folder}/__init__.py")));
         let start = word(folder.unwrap_or("."));
-        recipe.check("unittest", format!("python3 -m unittest discover -s {start}"));
+        plan.check("unittest", format!("python3 -m unittest discover -s {start}"));
     }
     if tree.mentions(&CONFIG_FILES, "ext_modules") || tree.mentions(&CONFIG_FILES, "maturin") {
         let line = "build = \"pip install --no-build-isolation --no-deps -e .\"";
-        recipe.advise("Native extensions are not rebuilt after a change", line);
+        plan.advise("Native extensions are not rebuilt after a change", line);
     }
 }
 
-fn install_with_uv(recipe: &mut Recipe, tree: &Tree, metadata: &Metadata, package: Option<&str>) {
-    recipe.env("UV_PROJECT_ENVIRONMENT", VENV);
+fn install_with_uv(plan: &mut Plan, tree: &Tree, metadata: &Metadata, package: Option<&str>) {
+    plan.env("UV_PROJECT_ENVIRONMENT", VENV);
     // `uv run` would otherwise look for the network.
-    recipe.env("UV_NO_SYNC", "1");
-    recipe.path.push(format!("{TOOLS}/bin"));
-    recipe.setup.push(format!(
+    plan.env("UV_NO_SYNC", "1");
+    plan.path.push(format!("{TOOLS}/bin"));
+    plan.setup.push(format!(
         "command -v uv || {{ python3 -m venv \"{TOOLS}\" && \"{TOOLS}/bin/pip\" install -q uv; }}"
     ));
     let extra = metadata.test_extra().map(|name| format!(" --extra {name}")).unwrap_or_default();
     let group = metadata.test_group().map(|name| format!(" --group {name}")).unwrap_or_default();
     let sync = "uv sync --frozen --all-packages";
     let syncs = [format!("{sync}{extra}{group}"), format!("{sync} --inexact --no-default-groups")];
-    recipe.setup.push(first_of(syncs.into_iter().chain(package.map(imports))));
-    recipe.setup.push(first_of([imports("pytest"), "uv pip install pytest".into()]));
+    plan.setup.push(first_of(syncs.into_iter().chain(package.map(imports))));
+    plan.setup.push(first_of([imports("pytest"), "uv pip install pytest".into()]));
 
     let formats = tree.mentions(&[".pre-commit-config.yaml"], "ruff-format")
         || tree.mentions(&["pyproject.toml"], "[tool.ruff.format]");
     if formats && tree.mentions(&["uv.lock"], "name = \"ruff\"") {
-        recipe.format.push("ruff format".into());
+        plan.format.push("ruff format".into());
     }
 }
 
-fn install_with_pip(recipe: &mut Recipe, tree: &Tree, metadata: &Metadata, package: Option<&str>) {
-    recipe.setup.push(format!("[ -x \"{VENV}/bin/pip\" ] || python3 -m venv \"{VENV}\""));
+fn install_with_pip(plan: &mut Plan, tree: &Tree, metadata: &Metadata, package: Option<&str>) {
+    plan.setup.push(format!("[ -x \"{VENV}/bin/pip\" ] || python3 -m venv \"{VENV}\""));
     let pip = |arguments: &str| format!("\"{VENV}/bin/pip\" install -q {arguments}");
     if tree.has("requirements.txt") && !metadata.is_package {
-        recipe.setup.push(pip("-r requirements.txt"));
+        plan.setup.push(pip("-r requirements.txt"));
     }
 
     // Old test dependencies may no longer install, which leaves the project itself usable.
     if let Some(file) = test_requirements_file(tree) {
-        recipe.setup.push(format!("{} || true", pip(&format!("-r {}", word(file)))));
+        plan.setup.push(format!("{} || true", pip(&format!("-r {}", word(file)))));
     }
     let requirements = metadata.test_requirements();
     if !requirements.is_empty() {
         let words: Vec<_> = requirements.iter().map(|requirement| word(requirement)).collect();
-        recipe.setup.push(format!("{} || true", pip(&words.join(" "))));
+        plan.setup.push(format!("{} || true", pip(&words.join(" "))));
     }
-    recipe.setup.push(pip("pytest"));
+    plan.setup.push(pip("pytest"));
 
     // The project goes last, to replace any released copy that those brought in.
     if metadata.is_package {
@@ -104,7 +102,7 @@ fn install_with_pip(recipe: &mut Recipe, tree: &Tree, metadata: &Metadata, packa
         let install =
             |target: &str| pinned.clone().unwrap_or_default() + &pip(&format!("-e {target}"));
         let with_extra = metadata.test_extra().map(|extra| install(&format!("'.[{extra}]'")));
-        recipe.setup.push(first_of(
+        plan.setup.push(first_of(
             with_extra.into_iter().chain([install(".")]).chain(package.map(imports)),
         ));
     }

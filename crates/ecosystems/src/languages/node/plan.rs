@@ -1,79 +1,75 @@
-//! JavaScript and TypeScript, with npm, pnpm or yarn, alone or in workspaces.
+//! Sets up a package, or a workspace of them.
 
-mod manager;
-mod npm;
-mod package;
-
-use self::manager::Manager;
-use self::package::Package;
-use super::{Recipe, Tree, first_of, folders, word};
+use super::manager::Manager;
+use super::package::Package;
+use crate::detect::{Plan, Tree, first_of, folders, word};
 use crate::project::Check;
 
 /// In order of preference: `test` often adds lint, coverage or an audit that needs the network.
-const TEST_SCRIPTS: [&str; 3] = ["tests-only", "test:unit", "test"];
+pub(super) const TEST_SCRIPTS: [&str; 3] = ["tests-only", "test:unit", "test"];
 const LOCK_FILES: [&str; 3] = ["package-lock.json", "pnpm-lock.yaml", "yarn.lock"];
 const TYPE_SCRIPTS: [&str; 4] = ["typecheck", "type-check", "check-types", "check:types"];
 
-pub(super) fn add_to(recipe: &mut Recipe, tree: &Tree) {
+pub(super) fn plan(plan: &mut Plan, tree: &Tree) {
     let Some(root) = Package::read(tree, "") else {
-        return recipe.advise("package.json is not valid JSON", "setup = \"COMMAND\"");
+        return plan.advise("package.json is not valid JSON", "setup = \"COMMAND\"");
     };
     let members = root.members(tree);
     let manager = Manager::of(tree, &root);
 
     if root.has_dependencies() || !members.is_empty() {
-        manager.install(recipe, tree, &root);
+        manager.install(plan, tree, &root);
     }
-    link_to_checkout(recipe, &root);
-    recipe.path.push("$PWD/node_modules/.bin".into());
-    build(recipe, tree, &manager, &root, &members);
+    link_to_checkout(plan, &root);
+    plan.path.push("$PWD/node_modules/.bin".into());
+    build(plan, tree, &manager, &root, &members);
 
     let tested = members.iter().filter(|member| test_script(tree, member).is_some());
     for member in tested.clone() {
         let used = members.iter().filter(|other| member.depends_on(other));
         let paths = folders([member].into_iter().chain(used).map(|package| &*package.folder));
-        if let Some(check) = test_check(recipe, tree, &manager, member) {
+        if let Some(check) = test_check(plan, tree, &manager, member) {
             check.paths = paths;
         }
     }
     if tested.count() == 0 {
-        test_check(recipe, tree, &manager, &root);
+        test_check(plan, tree, &manager, &root);
     }
     // With no lock file, today's linters would judge by rules that the project never chose.
     let linters = [("types", &TYPE_SCRIPTS[..]), ("lint", &["lint"])];
     for (name, scripts) in linters.into_iter().filter(|_| tree.has_any(&LOCK_FILES)) {
         if let Some((script, _)) = root.script(scripts).filter(|(_, body)| !body.contains("--fix"))
         {
-            recipe.check(name, manager.run(&root, script, ""));
+            plan.check(name, manager.run(&root, script, ""));
         }
     }
     if root.script(&["format"]).is_some_and(|(_, body)| !body.contains("--check")) {
-        recipe.format.push(manager.run(&root, "format", ""));
+        plan.format.push(manager.run(&root, "format", ""));
     }
 }
 
 /// Install scripts run apart, so that one that has rotted does not undo the install. Where node-gyp
 /// cannot download Node's headers, those beside the program serve.
-fn install_scripts(rebuild: &str) -> String {
+pub(super) fn install_scripts(rebuild: &str) -> String {
     let headers = r#"npm_config_nodedir="$(node -p 'path.resolve(process.execPath, "../..")')""#;
     first_of([rebuild.into(), format!("{headers} {rebuild}"), "true".into()])
 }
 
 /// Makes the package's own name and commands lead to the checkout. A development tool may well
 /// have brought in a released copy under the same name.
-fn link_to_checkout(recipe: &mut Recipe, root: &Package) {
+fn link_to_checkout(plan: &mut Plan, root: &Package) {
     // With `exports`, Node itself resolves the name to the enclosing package.
     if let Some(name) = root.name().filter(|_| !root.has("exports")) {
         let link = format!("node_modules/{name}");
         let (parent, _) = link.rsplit_once('/').unwrap_or_default();
         let (link, parent) = (word(&link), word(parent));
-        recipe.setup.push(format!("mkdir -p {parent}; rm -rf {link}; ln -s \"$PWD\" {link}"));
+        plan.setup.push(format!("mkdir -p {parent}; rm -rf {link}; ln -s \"$PWD\" {link}"));
     }
     for (name, script) in root.commands() {
         let link = format!("node_modules/.bin/{name}");
         let (link, script) = (word(&link), word(script));
         // A wrapper, because a package manager would have made the script executable.
-        recipe.setup.push(format!(
+        plan.setup.push(format!(
             "mkdir -p node_modules/.bin; rm -f {link}\n\
              printf '#!/bin/sh\\nexec node \"%s\" \"$@\"\\n' \"$PWD\"/{script} > {link}; chmod +x {link}"
         ));
@@ -81,19 +77,19 @@ fn link_to_checkout(recipe: &mut Recipe, root: &Package) {
 }
 
 /// Builds only where the entry points are not in the repository: old build scripts seldom run.
-fn build(recipe: &mut Recipe, tree: &Tree, manager: &Manager, root: &Package, members: &[Package]) {
+fn build(plan: &mut Plan, tree: &Tree, manager: &Manager, root: &Package, members: &[Package]) {
     let builds = |package: &Package| package.script(&["build"]).is_some();
     let unbuilt = |package: &Package| package.entry_points().any(|path| !exists(tree, &path));
     let members_need_it = members.iter().any(|member| builds(member) && unbuilt(member));
     if builds(root) && (unbuilt(root) || members_need_it) {
-        recipe.build.push(manager.run(root, "build", ""));
+        plan.build.push(manager.run(root, "build", ""));
     } else if members_need_it {
-        recipe.build.push(manager.build_all().into());
+        plan.build.push(manager.build_all().into());
     } else if builds(root) {
         let line = format!("build = \"{}\"", manager.run(root, "build", ""));
-        recipe.advise("The `build` script is not run, so files that it writes can be stale", &line);
+        plan.advise("The `build` script is not run, so files that it writes can be stale", &line);
     } else if root.has("main") && unbuilt(root) {
-        recipe.advise("Nothing builds the package's entry point", "build = \"COMMAND\"");
+        plan.advise("Nothing builds the package's entry point", "build = \"COMMAND\"");
     }
 }
 
@@ -101,7 +97,7 @@ fn exists(tree: &Tree, entry: &str) -> bool {
     ["", ".js", "/index.js"].iter().any(|ending| tree.has(&format!("{entry}{ending}")))
 }
 
-fn is_test(path: &str) -> bool {
+pub(super) fn is_test(path: &str) -> bool {
     path.contains("test") || path.contains("spec")
 }
 
@@ -114,7 +110,7 @@ fn test_script<'a>(tree: &Tree, package: &'a Package) -> Option<(&'a str, &'a st
 }
 
 fn test_check<'r>(
-    recipe: &'r mut Recipe,
+    plan: &'r mut Plan,
     tree: &Tree,
     manager: &Manager,
     package: &Package,
@@ -126,17 +122,17 @@ fn test_check<'r>(
     let last = body.rsplit(['&', ';', '|']).next().unwrap_or(body);
     let runs = |program| last.split_whitespace().any(|word| word == program);
     Some(if runs("vitest") {
-        recipe.junit_check(&name, |xml| {
+        plan.junit_check(&name, |xml| {
             run(format!("--reporter=default --reporter=junit --outputFile.junit={xml}"))
         })
     } else if runs("mocha") && !runs("-R") && !last.contains("--reporter") {
-        recipe.junit_check(&name, |xml| run(format!("--reporter xunit -O output={xml}")))
+        plan.junit_check(&name, |xml| run(format!("--reporter xunit -O output={xml}")))
     } else if runs("jest") && package.depends_on_name("jest-junit") {
         let run = run("--reporters=default --reporters=jest-junit".into());
-        recipe.junit_check(&name, |xml| format!("JEST_JUNIT_OUTPUT_FILE={xml} {run}"))
+        plan.junit_check(&name, |xml| format!("JEST_JUNIT_OUTPUT_FILE={xml} {run}"))
     } else if runs("node") && runs("--test") && !last.contains("--test-reporter") {
         // Node reads its options only before the first file, so they cannot be appended.
-        recipe.junit_check(&name, |xml| {
+        plan.junit_check(&name, |xml| {
             format!(
                 "mkdir -p .bot-artifacts; NODE_OPTIONS='--test-reporter=spec \
                  --test-reporter-destination=stdout --test-reporter=junit \
@@ -145,6 +141,6 @@ fn test_check<'r>(
             )
         })
     } else {
-        recipe.check(&name, run(String::new()))
+        plan.check(&name, run(String::new()))
     })
 }

@@ -23,11 +23,14 @@ impl Package {
 
     /// The packages of the workspace that this one is the root of.
     pub fn members(&self, tree: &Tree) -> Vec<Self> {
-        let pnpm = tree.text("pnpm-workspace.yaml");
+        let pnpm: Value =
+            yaml_serde::from_str(&tree.text("pnpm-workspace.yaml")).unwrap_or_default();
         let declared = &self.manifest["workspaces"];
         let declared = strings(declared.get("packages").unwrap_or(declared));
-        let (excluded, included): (Vec<_>, Vec<_>) =
-            pnpm_packages(&pnpm).chain(declared).partition(|pattern| pattern.starts_with('!'));
+        let (excluded, included): (Vec<_>, Vec<_>) = strings(&pnpm["packages"])
+            .into_iter()
+            .chain(declared)
+            .partition(|pattern| pattern.starts_with('!'));
         let (excluded, included) = (matcher(&excluded), matcher(&included));
         let folders = tree.paths().filter_map(|path| path.strip_suffix("/package.json"));
         let folders = folders.filter(|folder| included(folder) && !excluded(folder));
@@ -108,17 +111,6 @@ fn strings(value: &Value) -> Vec<&str> {
         Value::Object(map) => map.values().flat_map(strings).collect(),
         _ => Vec::new(),
     }
-}
-
-/// The items of the `packages` list in pnpm-workspace.yaml, in block or flow style.
-fn pnpm_packages(yaml: &str) -> impl Iterator<Item = &str> {
-    let mut lines = yaml.lines();
-    let first = lines.find_map(|line| line.strip_prefix("packages:"));
-    let rest = lines.take_while(|line| !line.starts_with(char::is_alphabetic));
-    let lines = first.into_iter().chain(rest).filter_map(|line| line.split('#').next());
-    let items = lines.flat_map(|line| line.split(','));
-    let items = items.map(|item| item.trim_matches([' ', '-', '[', ']', '"', '\'']));
-    items.filter(|item| !item.is_empty())
 }
 
 fn matcher(patterns: &[&str]) -> impl Fn(&str) -> bool + use<> {

@@ -1,0 +1,13 @@
+//! One module for each language. To add a language, write its module and list it here.
+
+mod go;
+mod node;
+mod python;
+pub mod rust;
+mod shell;
+
+use crate::ecosystem::Ecosystem;
+
+/// Where two could answer a question, the earlier one does.
+pub const ALL: &[&dyn Ecosystem] =
+    &[&python::Python, &node::Node, &rust::Rust, &go::Go, &shell::Shell];

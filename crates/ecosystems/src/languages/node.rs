@@ -1,0 +1,68 @@
+//! JavaScript and TypeScript, with npm, pnpm or yarn.
+
+mod manager;
+mod npm;
+mod package;
+mod plan;
+
+use serde_json::Value;
+
+use crate::detect::{Plan, Tree};
+use crate::ecosystem::{Ecosystem, Files};
+use crate::snippet::{Pasted, Script};
+use crate::try_fix::{Candidate, Manifests};
+
+pub struct Node;
+
+impl Ecosystem for Node {
+    fn name(&self) -> &'static str {
+        "Node"
+    }
+
+    fn files(&self) -> Files {
+        Files {
+            roots: &["package.json"],
+            extensions: "js jsx cjs mjs ts tsx cts mts astro svelte vue",
+            tests: "__tests__ __snapshots__ __mocks__ __fixtures__ *.test.* *.spec.* *.test-d.ts \
+                    *.snap test.{js,cjs,mjs,ts}",
+            manifests: "package.json package-lock.json npm-shrinkwrap.json pnpm-lock.yaml \
+                        pnpm-workspace.yaml yarn.lock bun.lock bun.lockb",
+            runner_settings: "{vite,vitest,jest,ava,playwright,cypress,babel}.config.* karma.conf.* \
+                              vitest.{workspace,setup}.* jest.setup.* setupTests.* .mocharc* mocha.opts \
+                              .taprc .babelrc* .npmrc tsconfig*.json bunfig.toml turbo.json nx.json \
+                              eslint.config.* .eslintrc* .eslintignore",
+            tooling: "*.config.* *.conf.js",
+            litter: "node_modules/",
+            dependencies: "*/node_modules",
+            read_to_try_fix: &["package.json"],
+        }
+    }
+
+    fn plan(&self, plan: &mut Plan, tree: &Tree) {
+        plan::plan(plan, tree);
+    }
+
+    fn pasted(&self) -> Pasted {
+        Pasted {
+            labels: &["js", "javascript", "mjs", "cjs", "node", "ts", "typescript"],
+            looks: &[r"= require\(", r#"^import .* from ['"]"#],
+            comment: "//",
+            crashes: &[r"^(?:Uncaught )?(\w*(?:Error|Exception)(?: \[\w+\])?: \S.*)"],
+            frames: &[r"^\s*at (?:.* \(|async )?([^\s()]+?):(\d+):\d+\)?(?: \{)?$"],
+            ..Pasted::default()
+        }
+    }
+
+    fn script(&self, code: &str) -> Option<Script> {
+        let is_module =
+            code.lines().any(|line| line.starts_with("import ")) || !code.contains("require(");
+        let path = if is_module { ".bot-artifacts/repro.mjs" } else { ".bot-artifacts/repro.cjs" };
+        Some(Script::new(path, code, format!("node {path}")))
+    }
+
+    fn try_fix(&self, fix: &Candidate, file: Manifests) -> Option<String> {
+        let package: Value = serde_json::from_str(&file("package.json")?).ok()?;
+        (package["name"].is_string() && package["private"] != true)
+            .then(|| format!("npm install \"git+{}#{}\"", fix.remote, fix.commit))
+    }
+}

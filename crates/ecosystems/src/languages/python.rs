@@ -1,0 +1,75 @@
+//! Python.
+
+mod metadata;
+mod plan;
+
+use crate::detect::{Plan, Tree};
+use crate::ecosystem::{Ecosystem, Files};
+use crate::snippet::{Pasted, Prompts, Script};
+use crate::try_fix::{Candidate, Manifests};
+
+pub struct Python;
+
+impl Ecosystem for Python {
+    fn name(&self) -> &'static str {
+        "Python"
+    }
+
+    fn files(&self) -> Files {
+        Files {
+            roots: &["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"],
+            extensions: "py pyi pyx pxd",
+            tests: "test_*.py *_test.py tests.py conftest.py",
+            manifests: "pyproject.toml setup.py setup.cfg *requirements*.txt requirements/*.txt \
+                        constraints*.txt Pipfile Pipfile.lock uv.lock poetry.lock pdm.lock",
+            runner_settings: "conftest.py pytest.ini .pytest.ini pytest.toml tox.ini noxfile.py \
+                              sitecustomize.py .coveragerc mypy.ini ruff.toml .flake8",
+            tooling: "manage.py",
+            litter: "__pycache__/ .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/",
+            dependencies: "*/.venv */site-packages",
+            read_to_try_fix: &["pyproject.toml", "setup.py"],
+        }
+    }
+
+    fn needs_no_manifest(&self, tree: &Tree) -> bool {
+        tree.paths().any(|path| path.ends_with(".py"))
+    }
+
+    fn plan(&self, plan: &mut Plan, tree: &Tree) {
+        plan::plan(plan, tree);
+    }
+
+    fn variables(&self) -> &'static [(&'static str, &'static str)] {
+        // Bytecode is trusted while its source keeps its size and its second of modification.
+        &[("PYTHONDONTWRITEBYTECODE", "1")]
+    }
+
+    fn pasted(&self) -> Pasted {
+        Pasted {
+            labels: &["python", "python3", "py"],
+            looks: &[r#"^(?:import|from) [^'"\n]*$"#],
+            prompts: Some(Prompts { first: ">>> ", continuation: "..." }),
+            comment: "#",
+            output_starts: &["Traceback ("],
+            crashes: &[r"^((?:[\w.]*(?:Error|Exception)|\w+\.error): \S.*)"],
+            frames: &[r#"^\s*File "([^"\n]+)", line (\d+)"#, r"^(\S+\.py):(\d+): "],
+            outermost_first: true,
+        }
+    }
+
+    fn script(&self, code: &str) -> Option<Script> {
+        let path = ".bot-artifacts/repro.py";
+        Some(Script::new(path, code, format!("PYTHONPATH=\"$PYTHONPATH:.\" python3 {path}")))
+    }
+
+    fn try_fix(&self, fix: &Candidate, file: Manifests) -> Option<String> {
+        let manifest = file("pyproject.toml").and_then(|text| text.parse::<toml::Table>().ok());
+        // Other projects keep their tools' settings in this file too.
+        let is_package = manifest.is_some_and(|manifest| {
+            manifest.contains_key("project") || manifest.contains_key("build-system")
+        });
+        // pip would keep an installed copy that has the same version number.
+        (is_package || file("setup.py").is_some())
+            .then(|| format!("pip install --force-reinstall \"git+{}@{}\"", fix.remote, fix.commit))
+    }
+}

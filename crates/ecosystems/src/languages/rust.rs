@@ -1,0 +1,105 @@
+//! Rust, with Cargo.
+
+pub mod inline_tests;
+mod snippet;
+
+use crate::detect::{Plan, Tree};
+use crate::ecosystem::{Ecosystem, Files};
+use crate::results::{Status, Tests, listed};
+use crate::snippet::{Pasted, Script};
+use crate::try_fix::{Candidate, Manifests};
+
+pub struct Rust;
+
+impl Ecosystem for Rust {
+    fn name(&self) -> &'static str {
+        "Cargo"
+    }
+
+    fn files(&self) -> Files {
+        Files {
+            roots: &["Cargo.toml"],
+            extensions: "rs",
+            tests: "tests.rs *.snap",
+            manifests: "Cargo.toml Cargo.lock",
+            runner_settings: ".cargo/config .cargo/config.toml .config/nextest.toml clippy.toml",
+            tooling: "build.rs",
+            litter: "*.snap.new *.pending-snap",
+            dependencies: "*/target/*/deps */target/*/build */target/*/incremental \
+                           */target/*/.fingerprint",
+            read_to_try_fix: &["Cargo.toml", "src/main.rs"],
+        }
+    }
+
+    fn plan(&self, plan: &mut Plan, tree: &Tree) {
+        plan.setup.push("cargo fetch".into());
+        plan.build.push("cargo build --workspace".into());
+        // This only warms the cache. Old tests that no longer compile leave the crate usable.
+        plan.build.push("cargo test --workspace --no-run || true".into());
+        plan.path.push("$PWD/target/debug".into());
+        plan.check("cargo-test", "cargo test --workspace --no-fail-fast".into());
+
+        // Each new compiler brings warnings that the crate's authors could not have seen.
+        if tree.mentions(&["src/lib.rs", "src/main.rs"], "#![deny(warnings") {
+            plan.env("RUSTFLAGS", "--cap-lints=warn");
+        }
+        if tree.has_any(&["rustfmt.toml", ".rustfmt.toml"]) {
+            plan.format.push("cargo fmt --all".into());
+        }
+    }
+
+    fn printed_tests(&self, output: &str) -> Tests {
+        listed(output.lines(), cargo_target, cargo_line)
+    }
+
+    fn pasted(&self) -> Pasted {
+        Pasted {
+            labels: &["rust", "rs"],
+            looks: &[r"fn main\(", r"#\[test\]"],
+            comment: "//",
+            output_starts: &["thread '"],
+            crashes: &[
+                // Before 1.73. Since then, the message has the next line to itself.
+                r"panicked at '(.+?)(?:', \S+:\d+.*)?$",
+                r" panicked at .*:\n(.+)",
+                // The standard panics, which people often quote alone.
+                r"^((?:index out of bounds: |attempt to |called `\w+::unwrap\(\)` on |assertion failed: |(?:start |end )?byte index \d|range (?:start|end) index \d|slice index starts at |internal error: entered unreachable|capacity overflow).*)",
+                r"^(fatal runtime error: stack overflow)",
+            ],
+            frames: &[r"^\s*at (\S+\.rs):(\d+):\d+$", r"panicked at (?:'.*', )?(\S+?):(\d+)"],
+            ..Pasted::default()
+        }
+    }
+
+    fn script(&self, code: &str) -> Option<Script> {
+        let command = "RUST_BACKTRACE=1 cargo test --quiet --test reported_crash";
+        Some(Script::new("tests/reported_crash.rs", snippet::as_test(code), command))
+    }
+
+    fn try_fix(&self, fix: &Candidate, file: Manifests) -> Option<String> {
+        let manifest: toml::Table = file("Cargo.toml")?.parse().ok()?;
+        let name = manifest.get("package")?.get("name")?.as_str()?;
+        let verb = if file("src/main.rs").is_some() { "install" } else { "add" };
+        Some(format!("cargo {verb} {name} --git {} --rev {}", fix.remote, fix.commit))
+    }
+}
+
+/// Without the hash that ends its executable's name, which changes with the dependencies.
+fn cargo_target(line: &str) -> Option<&str> {
+    let line = line.trim_start();
+    line.strip_prefix("Doc-tests ")
+        .or_else(|| Some(line.strip_prefix("Running ")?.strip_suffix(')')?.rsplit_once('-')?.0))
+}
+
+fn cargo_line(line: &str) -> Option<(&str, Status)> {
+    let (name, result) = line.strip_prefix("test ")?.split_once(" ... ")?;
+    let status = match result.split(',').next()? {
+        "ok" => Status::Passed,
+        "ignored" => Status::Skipped,
+        "FAILED" => Status::Failed,
+        _ => return None,
+    };
+    // A doc test is named by its line, which any edit above it moves.
+    let name = name.split(" (line ").next()?;
+    Some((name.trim_end_matches(" - should panic"), status))
+}
