@@ -13,7 +13,7 @@ const WARN_AT: u32 = 2 * NOTHING_NEW;
 const STOP_AT: u32 = 5 * NOTHING_NEW;
 
 #[derive(Debug, PartialEq)]
-pub(crate) enum Progress {
+pub(crate) enum Pace {
     Moving,
     Repeating,
     Stuck,
@@ -27,7 +27,7 @@ pub(crate) struct Repetition {
 }
 
 impl Repetition {
-    pub fn observe(&mut self, calls: &[ToolCall], results: &[String]) -> Progress {
+    pub fn observe(&mut self, calls: &[ToolCall], results: &[String]) -> Pace {
         let mut hasher = DefaultHasher::new();
         calls.iter().for_each(|call| (&call.name, &call.args).hash(&mut hasher));
         let same_calls =
@@ -39,9 +39,9 @@ impl Repetition {
             (true, false) => 0,
         };
         match self.weight {
-            ..WARN_AT => Progress::Moving,
-            WARN_AT..STOP_AT => Progress::Repeating,
-            _ => Progress::Stuck,
+            ..WARN_AT => Pace::Moving,
+            WARN_AT..STOP_AT => Pace::Repeating,
+            _ => Pace::Stuck,
         }
     }
 }

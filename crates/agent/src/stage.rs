@@ -8,7 +8,7 @@ use reprobot_record::stage::Submission;
 use serde_json::Value;
 
 use crate::conversation::Conversation;
-use crate::repetition::{Progress, Repetition};
+use crate::repetition::{Pace, Repetition};
 use crate::schema;
 use crate::tools::{Toolbox, parse_args};
 
@@ -53,7 +53,7 @@ impl<'a, T: Submission, B: Toolbox> OpenStage<'a, T, B> {
     /// in `InvalidOutput`.
     pub async fn next_submission(&mut self) -> Result<Option<T>, RunError> {
         loop {
-            self.unhurried()?;
+            self.fail_if_cut_short()?;
             if self.tries == TRIES {
                 return Ok(None);
             }
@@ -96,7 +96,7 @@ impl<'a, T: Submission, B: Toolbox> OpenStage<'a, T, B> {
 
     /// Fails with the budget stop or timeout, if that forced the last submission. Call it before
     /// believing a negative claim: a model that was cut short has not shown that nothing is there.
-    pub fn unhurried(&self) -> Result<(), RunError> {
+    pub fn fail_if_cut_short(&self) -> Result<(), RunError> {
         self.limit.clone().map_or(Ok(()), Err)
     }
 
@@ -140,20 +140,20 @@ impl<'a, T: Submission, B: Toolbox> OpenStage<'a, T, B> {
         if !self.conversation.has_tools() {
             return Ok(Some(Err(format!("The only tool is {}.", T::STAGE.submit_tool()))));
         }
-        self.unhurried()?;
+        self.fail_if_cut_short()?;
         self.watch_for_repetition(calls)?;
         Ok(None)
     }
 
     fn watch_for_repetition(&mut self, calls: &[ToolCall]) -> Result<(), RunError> {
         match self.repetition.observe(calls, &self.conversation.outbox.results) {
-            Progress::Moving => {}
-            Progress::Repeating => self.note(format!(
+            Pace::Moving => {}
+            Pace::Repeating => self.note(format!(
                 "You are repeating yourself. Try something different, or call {} with what you \
                  know. More of the same will end the run.",
                 T::STAGE.submit_tool()
             )),
-            Progress::Stuck => {
+            Pace::Stuck => {
                 let message = format!(
                     "the model kept repeating itself in the {} stage, though warned",
                     T::STAGE
@@ -178,7 +178,7 @@ impl<'a, T: Submission, B: Toolbox> OpenStage<'a, T, B> {
             Some(Err(fault)) => fault,
             None => "Your reply called no tool.".into(),
         };
-        self.unhurried()?;
+        self.fail_if_cut_short()?;
         self.silences += 1;
         let submit = T::STAGE.submit_tool();
         let remedy = match self.silences {

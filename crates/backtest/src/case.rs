@@ -4,8 +4,10 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use reprobot_ecosystems::project::Project;
-use reprobot_pipeline::{Repository, project};
+use reprobot_git::Repository;
+use reprobot_record::commit::Commit;
 use reprobot_record::report::Report;
+use reprobot_workspace::project;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
@@ -40,8 +42,8 @@ pub struct Case {
     pub(crate) project: Project,
     pub(crate) expected: Expected,
     /// The last commit that the model may see.
-    pub(crate) before: String,
-    pub(crate) fix: Option<String>,
+    pub(crate) before: Commit,
+    pub(crate) fix: Option<Commit>,
     pub(crate) test: Option<String>,
 }
 

@@ -58,7 +58,7 @@ async fn case_of(github: &GitHubRepository, repo: &Path, issue: Value) -> Result
     let facts =
         Facts { before: Some(format!("{fix}~{commits}")), fix: Some(fix), ..Facts::default() };
     // A fix on another branch, or in a fork, is not in this clone.
-    let clone = reprobot_pipeline::Repository::open(repo).await?;
+    let clone = reprobot_git::Repository::open(repo).await?;
     if clone.resolve(facts.before.as_deref().unwrap_or_default()).await.is_err() {
         return Ok(None);
     }

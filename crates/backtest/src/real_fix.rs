@@ -3,9 +3,11 @@
 use anyhow::{Result, bail, ensure};
 use reprobot_ecosystems::project::Check;
 use reprobot_ecosystems::results::CheckRun;
-use reprobot_pipeline::proof::search::Sighting;
-use reprobot_pipeline::{Bench, Changes, Site};
+use reprobot_git::Changes;
+use reprobot_prover::{Prover, Sighting};
+use reprobot_record::commit::Commit;
 use reprobot_record::findings::{Attachments, FIX_PATCH, Findings};
+use reprobot_workspace::{Checkout, Codebase};
 
 use crate::case::Case;
 use crate::comparison::{Flip, invented_name};
@@ -14,20 +16,21 @@ use crate::score::Mark;
 /// A case's two commits, ready to run.
 pub(crate) struct RealFix<'a> {
     case: &'a Case,
-    before: Bench,
-    after: Bench,
+    before: Checkout,
+    after: Prover,
     /// What the real fix changes in the project's tests, and in all else.
     tests: Changes,
     code: Changes,
 }
 
 impl<'a> RealFix<'a> {
-    pub async fn prepare(site: &Site, case: &'a Case, commit: &str) -> Result<Self> {
+    pub async fn prepare(codebase: &Codebase, case: &'a Case, commit: &Commit) -> Result<Self> {
         let changes = case.repository.changes_between(&case.before, commit).await?;
         let (tests, code) = changes.into_iter().partition(|(path, _)| case.project.is_test(path));
-        let (before, after) = (site.prepare(&case.before).await?, site.prepare(commit).await?);
+        let (before, after) =
+            (codebase.prepare(&case.before).await??, codebase.prepare(commit).await??);
         ensure!(after.build_failure.is_none(), "the real fix does not build");
-        Ok(Self { case, before, after, tests, code })
+        Ok(Self { case, before, after: Prover::new(after), tests, code })
     }
 
     /// Does our reproduction pass on the real fix?
@@ -68,7 +71,7 @@ impl<'a> RealFix<'a> {
             if before.is_clean() {
                 continue;
             }
-            let (after, _) = run(&self.after, &Changes::new(), &check).await?;
+            let (after, _) = run(&self.after.checkout, &Changes::new(), &check).await?;
             let Some(flip) = Flip::between(&before, &after) else { continue };
             if let Some(name) = invented_name(&output, &text_of(&self.code), &self.known().await?) {
                 bail!("its tests need `{name}`, which only the real fix adds");
@@ -93,19 +96,20 @@ impl<'a> RealFix<'a> {
     /// The words that a model could have met: the report's, and those of the files before the fix.
     async fn known(&self) -> Result<String> {
         let Case { repository, report, .. } = self.case;
-        let old = repository.changes_between(&self.after.commit, &self.before.commit).await?;
+        let old =
+            repository.changes_between(&self.after.checkout.commit, &self.before.commit).await?;
         let comments: String = report.comments.iter().flat_map(|it| [&it.body, "\n"]).collect();
         Ok(format!("{}\n{}\n{comments}{}", report.title, report.body, text_of(&old)))
     }
 }
 
 /// Runs `check` once `changes` are made and built, and gives what was printed too.
-async fn run(bench: &Bench, changes: &Changes, check: &Check) -> Result<(CheckRun, String)> {
-    let mut desk = bench.desk(changes).await?;
-    let unbuilt = if changes.is_empty() { None } else { desk.catch_up(changes).await? };
+async fn run(checkout: &Checkout, changes: &Changes, check: &Check) -> Result<(CheckRun, String)> {
+    let mut shell = checkout.shell(changes).await??;
+    let unbuilt = if changes.is_empty() { None } else { shell.catch_up(changes).await? };
     let (run, output) = match unbuilt {
         Some(output) => (CheckRun { passed: false, tests: None }, output),
-        None => desk.check(check).await?,
+        None => reprobot_prover::run_check(&mut shell, check).await?,
     };
     Ok((run, output.text()))
 }

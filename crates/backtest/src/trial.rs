@@ -3,11 +3,12 @@
 use anyhow::{Context, Result};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use reprobot_pipeline::Site;
+use reprobot_record::commit::Commit;
 use reprobot_record::event::Events;
 use reprobot_record::findings::{Attachments, Findings, Reason};
 use reprobot_record::redact::Redacted;
 use reprobot_runner::{Finished, Investigation, Runner};
+use reprobot_workspace::Codebase;
 use tokio_util::sync::CancellationToken;
 
 use crate::budget::Budget;
@@ -60,7 +61,7 @@ impl Backtest {
     /// `limit_usd` is set when what is left of the budget is less than a whole run's.
     async fn try_case(&self, case: &Case, limit_usd: Option<f64>) -> Scored {
         let investigation = Investigation {
-            rev: case.before.clone(),
+            rev: case.before.to_string(),
             project: Some(case.project.clone()),
             max_cost_usd: limit_usd,
             cancel: self.cancel.clone(),
@@ -104,15 +105,15 @@ impl Backtest {
     async fn judge(
         &self,
         case: &Case,
-        fix: &str,
+        fix: &Commit,
         findings: &Findings,
         attachments: &Attachments,
         scored: &mut Scored,
     ) -> Result<()> {
         let (repository, project) = (case.repository.clone(), case.project.clone());
-        let workshop = self.runner.workshop.as_ref().context("this runner has no sandbox")?;
-        let site = Site::new(&workshop.host, repository, project, Events::ignored());
-        let real_fix = RealFix::prepare(&site, case, fix).await?;
+        let sandboxing = self.runner.sandboxing.as_ref().context("this runner has no sandbox")?;
+        let codebase = Codebase::new(&sandboxing.host, repository, project, Events::ignored());
+        let real_fix = RealFix::prepare(&codebase, case, fix).await?;
         scored.reproduction = Some(if scored.is_reproduced() {
             real_fix.judge_reproduction(findings, attachments).await?
         } else {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::OnceCell;
 
 use crate::api::{IssueData, login};
-use crate::git::Git;
+use crate::git;
 use crate::http::Http;
 use crate::issue::{
     Decision, Effect, Event, Facts, Issue, Marker, Need, Post, State, TRIGGER, Work, decide,
@@ -155,7 +155,7 @@ impl Bot {
     pub async fn update_clone(&self, dir: &Path) -> Result<String> {
         tokio::fs::create_dir_all(dir).await.with_context(|| dir.display().to_string())?;
         let (remote, branch) = (self.remote(), self.http.default_branch().await?);
-        let git = Git::at(dir).signed_in(&remote, &self.token().await?);
+        let git = git::signed_in(dir, &remote, &self.token().await?);
         git.run(&["init", "--quiet", "--template="]).await?;
         let trunk = format!("+refs/heads/{branch}:{TRUNK}");
         git.run_remote(&["fetch", "--quiet", "--force", "--tags", &remote, &trunk]).await?;

@@ -10,7 +10,6 @@ use reprobot_ecosystems::project::Project;
 use reprobot_ecosystems::try_fix::Candidate;
 use reprobot_record::findings::{FIX_PATCH, Findings, Outcome, REPRO_PATCH};
 use reprobot_record::paths::{SCRATCH, is_scratch};
-use reprobot_record::redact::find_secret;
 use reprobot_record::render::is_supported;
 use reprobot_record::render::text::{is_commit_id, one_line};
 use reprobot_record::report::decode;
@@ -122,7 +121,7 @@ impl Bot {
         mirror.fetch_history(&trunk).await?;
 
         // Otherwise the branch could bring in commits that no one has reviewed.
-        let base = &parcel.findings.base_commit;
+        let base = &*parcel.findings.base_commit;
         let history = mirror.git.run(&["rev-list", TRUNK]).await?;
         if !is_commit_id(base) || !history.lines().any(|commit| commit == base) {
             bail!(Untrusted(format!("the commit that was investigated is not on {trunk}")));
@@ -166,7 +165,7 @@ impl Bot {
             }
             None => true,
         };
-        let moved_on = (!history.starts_with(base.as_str())).then_some(trunk);
+        let moved_on = (!history.starts_with(base)).then_some(trunk);
         shipped.fix = Some(Delivery::Pushed(Pushed {
             commit,
             title,
@@ -186,7 +185,7 @@ async fn commit_fix(
     project: &Project,
     patch: &[u8],
 ) -> Result<(String, String)> {
-    let base = &parcel.findings.base_commit;
+    let base = &*parcel.findings.base_commit;
     let tree = patched(mirror, base, FIX_PATCH, patch).await?;
     let changed = mirror.git.run(&["diff-tree", "-r", "-z", "--name-only", base, &tree]).await?;
     let mut changed = changed.split_terminator('\0').peekable();
@@ -196,7 +195,7 @@ async fn commit_fix(
     if let Some(path) = changed.find(|path| project.is_protected(path) || is_scratch(path)) {
         bail!(Untrusted(format!("the fix touches {path}, which it may not")));
     }
-    if let Some(kind) = added_secret(mirror, base, &tree).await? {
+    if let Some(kind) = mirror.git.added_secret(base, &tree).await? {
         bail!(Untrusted(format!("the fix adds what looks like a secret ({kind})")));
     }
 
@@ -212,9 +211,9 @@ async fn commit_fix(
 /// The reproduction's plain scratch files, as entries for an index.
 async fn scratch_files(mirror: &Mirror, parcel: &Parcel<'_>) -> Result<String> {
     let Some(patch) = parcel.scratch_patch() else { return Ok(String::new()) };
-    let base = &parcel.findings.base_commit;
+    let base = &*parcel.findings.base_commit;
     let tree = patched(mirror, base, REPRO_PATCH, patch).await?;
-    if added_secret(mirror, base, &tree).await?.is_some() {
+    if mirror.git.added_secret(base, &tree).await?.is_some() {
         return Ok(String::new());
     }
     let entries = mirror.git.run(&["ls-tree", "-r", "-z", &tree, "--", SCRATCH]).await?;
@@ -251,19 +250,8 @@ async fn commit_artifacts(
 }
 
 async fn patched(mirror: &Mirror, base: &str, name: &str, patch: &[u8]) -> Result<String> {
-    mirror.git.run(&["read-tree", base]).await?;
-    let applied = mirror.git.pipe(&["apply", "--cached", "--whitespace=nowarn"], patch).await;
-    applied.map_err(|error| Untrusted(format!("{name} does not apply: {error}")))?;
-    // The clone lacks the files that nothing has read.
-    mirror.git.run(&["write-tree", "--missing-ok"]).await
-}
-
-/// Looks at what git made of the patch, since a patch can encode text as binary.
-async fn added_secret(mirror: &Mirror, base: &str, tree: &str) -> Result<Option<&'static str>> {
-    let diff =
-        mirror.git.run(&["diff-tree", "-p", "-M", "--text", "--unified=0", base, tree]).await?;
-    let added: Vec<&str> = diff.lines().filter_map(|line| line.strip_prefix('+')).collect();
-    Ok(find_secret(&added.join("\n")))
+    let tree = mirror.git.patched_tree(base, patch, &[]).await?;
+    Ok(tree.map_err(|why| Untrusted(format!("{name} does not apply: {why}")))?)
 }
 
 /// Reads the manifests from before the fix, so that the model has no say in the command.

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
+use reprobot_git::Git;
 use reprobot_record::report::{IssueRef, Report};
 use reqwest::StatusCode;
 use serde::de::DeserializeOwned;
@@ -11,7 +12,6 @@ use serde_json::{Value, json};
 use url::Url;
 
 use crate::credentials::{Credentials, Kind};
-use crate::git::Git;
 use crate::http::{Http, none_on};
 use crate::urls::{GITHUB_COM, GitHubUrls};
 use crate::variable;

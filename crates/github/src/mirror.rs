@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use jiff::Timestamp;
+use reprobot_git::Git;
 use tempfile::TempDir;
 
-use crate::git::{BOT_NAME, Git};
+use crate::git::{self, BOT_NAME};
 
 /// The default branch, as fetched.
 pub const TRUNK: &str = "refs/trunk";
@@ -21,7 +22,7 @@ impl Mirror {
     /// Fetches nothing yet.
     pub async fn new(remote: &str, token: &str) -> Result<Self> {
         let dir = TempDir::new()?;
-        let git = Git::at(dir.path()).signed_in(remote, token);
+        let git = git::signed_in(dir.path(), remote, token);
         git.run(&["init", "--quiet", "--bare", "--template="]).await?;
         let git = git.with("GIT_DIR", ".");
         git.run(&["remote", "add", "origin", remote]).await?;

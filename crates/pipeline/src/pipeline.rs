@@ -6,7 +6,7 @@
 mod briefing;
 mod reproduce;
 mod stages;
-mod unaided;
+mod without_model;
 
 use std::ops::ControlFlow::Break;
 use std::time::Duration;
@@ -14,6 +14,8 @@ use std::time::Duration;
 use anyhow::Result;
 use reprobot_ecosystems::snippet::Snippet;
 use reprobot_models::Session;
+use reprobot_prover::pictures::Shot;
+use reprobot_prover::{Disproof, ProvenReproduction, Prover};
 use reprobot_record::event::Event;
 use reprobot_record::findings::{
     Attachments, Conclusion, Findings, Moment, Outcome, Picture, Reason, Refusal,
@@ -22,15 +24,14 @@ use reprobot_record::redact::Redacted;
 use reprobot_record::report::Report;
 use reprobot_record::run::RunError;
 use reprobot_record::stage::Stage;
+use reprobot_workspace::{Codebase, browser};
 
 use crate::gates::{Wishes, fix_gate, reproduce_gate};
-use crate::pictures::Shot;
-use crate::prover::ProvenReproduction;
-use crate::{Bench, Disproof, Site, Skills, browser, run_error};
+use crate::{Skills, run_error};
 
 /// What to investigate, and where.
-pub struct Case {
-    pub site: Site,
+pub struct Assignment {
+    pub codebase: Codebase,
     pub skills: Skills,
     pub report: Report,
     /// False to stop after the verdict.
@@ -45,20 +46,20 @@ pub struct Case {
 
 /// What has been found so far. `findings` must start with the base commit and any directive.
 #[derive(Clone, Default)]
-pub struct Progress {
+pub struct Results {
     pub findings: Findings,
     pub attachments: Attachments,
 }
 
-/// Fills in `progress`, and shows it to `checkpoint` after each stage. It is whole at any moment,
+/// Fills in `results`, and shows it to `checkpoint` after each stage. It is whole at any moment,
 /// so the future may be dropped. With no `session`, only what needs no model is done.
 pub async fn investigate(
-    case: &Case,
+    assignment: &Assignment,
     session: Option<&Session>,
-    progress: &mut Progress,
-    checkpoint: &(dyn Fn(&Progress) + Sync),
+    results: &mut Results,
+    checkpoint: &(dyn Fn(&Results) + Sync),
 ) -> Result<(), RunError> {
-    let mut run = Run { case, progress, checkpoint, obstacle: None };
+    let mut run = Run { assignment, results, checkpoint, obstacle: None };
     let conclusion = match session {
         Some(session) => run.with_model(session).await,
         None => run.without_model().await,
@@ -69,21 +70,23 @@ pub async fn investigate(
     if let Some(obstacle) = run.obstacle.filter(|_| conclusion.0 == Outcome::NotReproduced) {
         return Err(obstacle);
     }
-    progress.findings.conclude(conclusion);
+    results.findings.conclude(conclusion);
     Ok(())
 }
 
 struct Run<'a> {
-    case: &'a Case,
-    progress: &'a mut Progress,
-    checkpoint: &'a (dyn Fn(&Progress) + Sync),
+    assignment: &'a Assignment,
+    results: &'a mut Results,
+    checkpoint: &'a (dyn Fn(&Results) + Sync),
     obstacle: Option<RunError>,
 }
 
 impl Run<'_> {
     async fn with_model(&mut self, session: &Session) -> Result<Conclusion> {
-        let wishes =
-            Wishes { directed: self.progress.findings.directive.is_some(), fix: self.case.fix };
+        let wishes = Wishes {
+            directed: self.results.findings.directive.is_some(),
+            fix: self.assignment.fix,
+        };
         let classification = self.classify(session).await?;
         if let Break(conclusion) = reproduce_gate(&classification, wishes) {
             return Ok(conclusion);
@@ -92,40 +95,40 @@ impl Run<'_> {
             return Ok(self.skip(Reason::NeedsBrowser, browser::REMEDY));
         }
 
-        let bench = self.prepare().await?;
+        let prover = self.prepare().await?;
         let mut investigator = None;
-        let reproduction = match self.reproduce(&bench, session, &mut investigator).await? {
+        let reproduction = match self.reproduce(&prover, session, &mut investigator).await? {
             Ok(reproduction) => reproduction,
             Err(conclusion @ (Outcome::Skipped, _)) => return Ok(conclusion),
             Err(conclusion) => {
                 return self
-                    .diagnose(&bench, session, investigator, None)
+                    .diagnose(&prover, session, investigator, None)
                     .await
                     .map(|_| conclusion);
             }
         };
-        if reproduction.proof.commit != bench.commit {
-            return self.confirm_already_fixed(&bench, session, &reproduction).await;
+        if reproduction.proof.commit != prover.checkout.commit {
+            return self.confirm_already_fixed(&prover, session, &reproduction).await;
         }
-        self.search_history(&bench, &reproduction, Some(session)).await?;
-        let diagnosis = self.diagnose(&bench, session, investigator, Some(&reproduction)).await?;
-        let verdict = self.verify(&bench, session, &reproduction).await?;
+        self.search_history(&prover, &reproduction, Some(session)).await?;
+        let diagnosis = self.diagnose(&prover, session, investigator, Some(&reproduction)).await?;
+        let verdict = self.verify(&prover, session, &reproduction).await?;
         match fix_gate(&verdict, &diagnosis, wishes) {
             Break(conclusion) => Ok(conclusion),
-            _ => self.fix(&bench, session, &reproduction).await,
+            _ => self.fix(&prover, session, &reproduction).await,
         }
     }
 
     async fn confirm_already_fixed(
         &mut self,
-        bench: &Bench,
+        prover: &Prover,
         session: &Session,
         proven: &ProvenReproduction,
     ) -> Result<Conclusion> {
-        if !self.verify(bench, session, proven).await?.matches_report {
+        if !self.verify(prover, session, proven).await?.matches_report {
             return Ok((Outcome::NotReproduced, Reason::ReportMismatch));
         }
-        self.search_history(bench, proven, Some(session)).await?;
+        self.search_history(prover, proven, Some(session)).await?;
         Ok((Outcome::NotReproduced, Reason::AlreadyFixed))
     }
 
@@ -134,52 +137,52 @@ impl Run<'_> {
         if self.ready_made().is_empty() {
             return Ok(self.skip(Reason::NeedsModel, REMEDY));
         }
-        let bench = self.prepare().await?;
-        let Some(reproduction) = self.try_ready_made(&bench, true).await? else {
+        let prover = self.prepare().await?;
+        let Some(reproduction) = self.try_ready_made(&prover, true).await? else {
             return Ok(self.skip(Reason::NeedsModel, REMEDY));
         };
-        self.search_history(&bench, &reproduction, None).await?;
+        self.search_history(&prover, &reproduction, None).await?;
         Ok((Outcome::Reproduced, Reason::NeedsModel))
     }
 
     fn skip(&mut self, reason: Reason, remedy: &str) -> Conclusion {
-        self.progress.findings.remedy = Some(Redacted::new(remedy));
+        self.results.findings.remedy = Some(Redacted::new(remedy));
         (Outcome::Skipped, reason)
     }
 
     fn begin(&self, stage: Stage) {
-        self.case.site.events.emit(Event::Stage { stage });
+        self.assignment.codebase.events.emit(Event::Stage { stage });
     }
 
     /// Ends a stage: `record` adds its result to the findings.
     fn finish(&mut self, record: impl FnOnce(&mut Findings)) {
-        record(&mut self.progress.findings);
+        record(&mut self.results.findings);
         self.note_blocked_hosts();
-        (self.checkpoint)(self.progress);
+        (self.checkpoint)(self.results);
     }
 
     /// Records a refused claim, and returns what to tell the model.
     fn refuse(&mut self, stage: Stage, disproof: Disproof) -> String {
         let refusal = Refusal { stage, why: Redacted::new(&disproof.why) };
-        self.case.site.events.emit(Event::Refused(refusal.clone()));
+        self.assignment.codebase.events.emit(Event::Refused(refusal.clone()));
         let message = format!("{}\n{}", refusal.why, disproof.evidence).trim_end().to_owned();
-        self.progress.findings.refusals.push(refusal);
+        self.results.findings.refusals.push(refusal);
         message
     }
 
     fn note_blocked_hosts(&mut self) {
-        self.progress
+        self.results
             .findings
             .blocked_hosts
-            .append(&mut self.case.site.blocked_hosts.lock().unwrap());
+            .append(&mut self.assignment.codebase.take_blocked_hosts());
     }
 
     fn keep_pictures(&mut self, moment: Moment, shots: &[Shot]) {
         for (index, Shot { description, image }) in shots.iter().enumerate() {
             let file = format!("screenshots/{moment}-{}.{}", index + 1, image.format);
-            self.progress.attachments.insert(file.clone(), image.bytes.clone());
-            self.progress.findings.pictures.retain(|picture| picture.file != file);
-            self.progress.findings.pictures.push(Picture {
+            self.results.attachments.insert(file.clone(), image.bytes.clone());
+            self.results.findings.pictures.retain(|picture| picture.file != file);
+            self.results.findings.pictures.push(Picture {
                 file,
                 description: description.clone(),
                 moment,

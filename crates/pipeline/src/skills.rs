@@ -5,8 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use reprobot_ecosystems::project::Project;
-
-use crate::project::read_setting;
+use reprobot_workspace::project::read_setting;
 
 const FOLDER: &str = ".reprobot/skills";
 

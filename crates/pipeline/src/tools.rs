@@ -13,12 +13,12 @@ use reprobot_ecosystems::project::Area;
 use reprobot_record::redact::mask_held_secrets;
 use reprobot_record::run::RunError;
 use reprobot_sandbox::{Command, End};
+use reprobot_workspace::{SERVER_TIMEOUT, Shell, excerpt};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::desk::{Desk, SERVER_TIMEOUT};
-use crate::{excerpt, run_error};
+use crate::run_error;
 
 const DEFAULT_SECONDS: u32 = 120;
 const MAX_SECONDS: u32 = 1800;
@@ -26,7 +26,7 @@ const MAX_SECONDS: u32 = 1800;
 const BACKGROUND_GLANCE: Duration = Duration::from_millis(500);
 
 pub(crate) struct Tools {
-    pub desk: Desk,
+    pub shell: Shell,
     pub area: Area,
 }
 
@@ -71,14 +71,14 @@ impl Toolbox for Tools {
 
 impl Tools {
     async fn dispatch(&mut self, name: &str, args: Value) -> Result<Result<ToolOutput>, String> {
-        let desk = &mut self.desk;
+        let shell = &mut self.shell;
         let text = match name {
-            "bash" => parse_args::<Bash>(args)?.run(desk).await,
-            "read" => return Ok(parse_args::<files::Read>(args)?.run(desk).await),
-            "search" => parse_args::<files::Search>(args)?.run(desk).await,
-            "edit" => parse_args::<files::Edit>(args)?.run(desk).await,
-            "write" => parse_args::<files::Write>(args)?.run(desk).await,
-            "restart_server" => parse_args::<RestartServer>(args)?.run(desk, &self.area).await,
+            "bash" => parse_args::<Bash>(args)?.run(shell).await,
+            "read" => return Ok(parse_args::<files::Read>(args)?.run(shell).await),
+            "search" => parse_args::<files::Search>(args)?.run(shell).await,
+            "edit" => parse_args::<files::Edit>(args)?.run(shell).await,
+            "write" => parse_args::<files::Write>(args)?.run(shell).await,
+            "restart_server" => parse_args::<RestartServer>(args)?.run(shell, &self.area).await,
             _ => return Err(format!("There is no tool `{name}`.")),
         };
         Ok(text.map(ToolOutput::from))
@@ -86,7 +86,7 @@ impl Tools {
 }
 
 impl Bash {
-    async fn run(self, desk: &mut Desk) -> Result<String> {
+    async fn run(self, shell: &mut Shell) -> Result<String> {
         let seconds = self.timeout_seconds.unwrap_or(DEFAULT_SECONDS).clamp(1, MAX_SECONDS);
         let command = Command::new(self.command).keep(cut::CAPTURED_BYTES);
         let command = if self.background {
@@ -94,7 +94,7 @@ impl Bash {
         } else {
             command.timeout(Duration::from_secs(seconds.into()))
         };
-        let output = desk.run(command).await?;
+        let output = shell.run(command).await?;
         let ending = match output.end {
             End::Exited(0) => String::new(),
             End::TimedOut => format!("\n[timed out after {seconds} s, and was killed]"),
@@ -108,11 +108,11 @@ impl Bash {
 }
 
 impl RestartServer {
-    async fn run(self, desk: &mut Desk, area: &Area) -> Result<String> {
-        if let Some(failure) = desk.build().await? {
+    async fn run(self, shell: &mut Shell, area: &Area) -> Result<String> {
+        if let Some(failure) = shell.build().await? {
             return Ok(format!("The build failed:\n{}", excerpt::of(&failure)));
         }
-        let log = desk.serve(area, SERVER_TIMEOUT).await?;
+        let log = shell.serve(area, SERVER_TIMEOUT).await?;
         Ok(log.map_or("The server answers.".into(), |log| {
             format!("The server does not answer. Its log:\n{log}")
         }))

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use strum::Display;
 
 use crate::claims::{Classification, Diagnosis, Fix, Location, Reproduction, Verdict};
+use crate::commit::Commit;
 use crate::redact::{Evidence, Redacted};
 use crate::stage::Stage;
 
@@ -17,7 +18,7 @@ pub struct Findings {
     /// Null until the run ends.
     pub outcome: Option<Outcome>,
     pub reason: Option<Reason>,
-    pub base_commit: String,
+    pub base_commit: Commit,
     /// A maintainer's instruction, which overrides the model's judgments but never proof.
     pub directive: Option<Redacted>,
     pub classification: Option<Classification>,
@@ -101,7 +102,7 @@ pub enum Reason {
 #[serde(rename_all = "camelCase")]
 pub struct Proof {
     /// Where the bug showed: the base commit, or for `already-fixed` the reported release.
-    pub commit: String,
+    pub commit: Commit,
     pub runs: u32,
     /// How many of the runs showed the bug. Fewer than `runs` means that it is intermittent.
     pub failures: u32,
@@ -163,8 +164,8 @@ pub enum CheckStatus {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct History {
-    pub broken_by: Option<String>,
-    pub fixed_by: Option<String>,
+    pub broken_by: Option<Commit>,
+    pub fixed_by: Option<Commit>,
     /// The subject line of that commit.
     pub subject: Option<Redacted>,
     /// When the search could not name one commit: the change lies in `after..until`.
@@ -175,8 +176,8 @@ pub struct History {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct CommitRange {
-    pub after: String,
-    pub until: String,
+    pub after: Commit,
+    pub until: Commit,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

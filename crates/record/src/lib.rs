@@ -3,6 +3,8 @@
 //! Nothing here does I/O.
 
 pub mod claims;
+pub mod commit;
+pub mod cut;
 pub mod event;
 pub mod findings;
 pub mod paths;

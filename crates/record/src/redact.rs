@@ -85,7 +85,7 @@ impl Redacted {
 
     /// Keeps the head and the tail, about `limit` bytes in all.
     pub fn shortened(&self, limit: usize) -> Self {
-        Self(crate::report::head_and_tail(self, limit))
+        Self(crate::cut::head_and_tail(self, limit))
     }
 }
 

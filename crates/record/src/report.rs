@@ -8,7 +8,6 @@ mod tests;
 
 use serde_json::{Value, json};
 
-pub(crate) use self::excerpt::head_and_tail;
 pub use self::issue_ref::IssueRef;
 use crate::redact::{Redacted, mask_secrets};
 use crate::run::{Context, ContextComment};

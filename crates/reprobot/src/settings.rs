@@ -10,7 +10,7 @@ use reprobot_github::variable;
 use reprobot_models::{Config, Limits, ModelConfig, ProviderConfig, Router, RoutingConfig};
 use reprobot_record::redact::hold_secret;
 use reprobot_record::report::decode;
-use reprobot_runner::{Retention, Runner, Workshop};
+use reprobot_runner::{Retention, Runner, Sandboxing};
 use reprobot_sandbox::Host;
 use reprobot_store::{Location, Store};
 use serde::Deserialize;
@@ -93,7 +93,7 @@ impl Settings {
     /// `model` is the `--model` flag.
     pub async fn runner(&self, model: Option<&str>) -> anyhow::Result<Runner> {
         let (router, retention) = (self.router(model)?, self.operator()?.retention);
-        let runner = Runner { router, store: self.store().await?, retention, workshop: None };
+        let runner = Runner { router, store: self.store().await?, retention, sandboxing: None };
         runner.forget_old_runs().await?;
         Ok(runner)
     }
@@ -107,8 +107,8 @@ impl Settings {
     /// A runner that can also investigate.
     pub async fn investigator(&self, model: Option<&str>) -> anyhow::Result<Runner> {
         let (runner, host) = tokio::try_join!(self.runner(model), self.host())?;
-        let workshop = Workshop { host, github_token: variable("AGENT_GH_TOKEN") };
-        Ok(Runner { workshop: Some(workshop), ..runner })
+        let sandboxing = Sandboxing { host, github_token: variable("AGENT_GH_TOKEN") };
+        Ok(Runner { sandboxing: Some(sandboxing), ..runner })
     }
 }
 

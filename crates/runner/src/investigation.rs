@@ -8,9 +8,10 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 use reprobot_ecosystems::project::Project;
 use reprobot_ecosystems::snippet::Snippet;
+use reprobot_git::Repository;
 use reprobot_models::{Session, SessionOptions};
-use reprobot_pipeline::pipeline::{self, Case, Progress};
-use reprobot_pipeline::{Repository, Site, Skills, project};
+use reprobot_pipeline::Skills;
+use reprobot_pipeline::pipeline::{self, Assignment, Results};
 use reprobot_record::event::Events;
 use reprobot_record::findings::{Attachments, Findings};
 use reprobot_record::redact::Redacted;
@@ -19,6 +20,8 @@ use reprobot_record::run::{ErrorCode, Mode, RunError, RunRecord, RunResult, Stat
 use reprobot_record::stage::Role;
 use reprobot_sandbox::Host;
 use reprobot_store as store;
+use reprobot_workspace::Codebase;
+use reprobot_workspace::project;
 use tokio::sync::watch;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
@@ -30,7 +33,7 @@ const SAVE_SPENDING_EVERY: Duration = Duration::from_secs(2);
 
 /// What a runner needs in order to investigate, beyond what triage does.
 #[derive(Clone)]
-pub struct Workshop {
+pub struct Sandboxing {
     pub host: Host,
     /// Read-only. It is the one secret that enters a sandbox.
     pub github_token: Option<String>,
@@ -113,21 +116,21 @@ impl Runner {
             events: events.clone(),
             ..SessionOptions::new(&run_id, Role::Investigate)
         })?;
-        let (case, findings) = self.open_case(job, record.findings(), events).await?;
+        let (assignment, findings) = self.open_assignment(job, record.findings(), events).await?;
         if record.state == State::Running {
             session.resume(record.routing.clone(), record.accounting);
         } else {
             record.enter(State::Running, Timestamp::now());
         }
-        let mut progress = Progress { findings, attachments };
-        self.save_progress(&mut record, &session, progress.clone()).await?;
+        let mut results = Results { findings, attachments };
+        self.save_results(&mut record, &session, results.clone()).await?;
 
-        let (latest, checkpoints) = watch::channel(Progress::default());
-        let checkpoint = |progress: &Progress| drop(latest.send_replace(progress.clone()));
+        let (latest, checkpoints) = watch::channel(Results::default());
+        let checkpoint = |results: &Results| drop(latest.send_replace(results.clone()));
         let work = Box::pin(pipeline::investigate(
-            &case,
+            &assignment,
             has_model.then_some(&session),
-            &mut progress,
+            &mut results,
             &checkpoint,
         ));
         let stopped = |message| Err(RunError::new(ErrorCode::Cancelled, message));
@@ -138,8 +141,8 @@ impl Runner {
             () = self.store.cancelled(&run_id) => stopped("the run was cancelled"),
         };
 
-        let attached = self.store.attach(&run_id, progress.attachments.clone()).await;
-        note_progress(&mut record, &session, progress.findings);
+        let attached = self.store.attach(&run_id, results.attachments.clone()).await;
+        note_results(&mut record, &session, results.findings);
         let stored = match attached {
             Ok(()) => self.end(&mut record, ending).await,
             Err(error) => {
@@ -147,7 +150,7 @@ impl Runner {
                 Err(error)
             }
         };
-        let finished = Finished { record, attachments: progress.attachments };
+        let finished = Finished { record, attachments: results.attachments };
         match stored {
             Ok(()) => Ok(finished),
             Err(error) => Err(anyhow::Error::new(error).context(Unstored(finished))),
@@ -173,14 +176,14 @@ impl Runner {
     }
 
     /// A resumed run keeps its `earlier` findings, and so its base commit.
-    async fn open_case(
+    async fn open_assignment(
         &self,
         job: Investigation,
         earlier: Option<&Findings>,
         events: Events,
-    ) -> Result<(Case, Findings)> {
-        let Workshop { host, github_token } =
-            self.workshop.clone().context("this runner has no sandbox")?;
+    ) -> Result<(Assignment, Findings)> {
+        let Sandboxing { host, github_token } =
+            self.sandboxing.clone().context("this runner has no sandbox")?;
         let repository = Repository::open(&job.repo).await?;
         let findings = match earlier {
             Some(findings) => findings.clone(),
@@ -196,9 +199,12 @@ impl Runner {
             .map_or_else(|| project::load(repository.root(), &findings.base_commit), Ok)?;
         let skills = Skills::load(repository.root(), &project)?;
         drop(job.repo_lock);
-        let site = Site::new(&host, repository, project, events);
+        let codebase = Codebase::new(&host, repository, project, events);
         let Investigation { report, fix, given, search_time, .. } = job;
-        Ok((Case { site, skills, report, fix, given, search_time, github_token }, findings))
+        Ok((
+            Assignment { codebase, skills, report, fix, given, search_time, github_token },
+            findings,
+        ))
     }
 
     /// Returns only if another process has taken the run. A store that is down may be back by the end.
@@ -206,14 +212,14 @@ impl Runner {
         &self,
         record: &mut RunRecord,
         session: &Session,
-        mut checkpoints: watch::Receiver<Progress>,
+        mut checkpoints: watch::Receiver<Results>,
     ) -> store::Error {
         loop {
             let saved = match timeout(SAVE_SPENDING_EVERY, checkpoints.changed()).await {
                 Ok(changed) => {
                     changed.expect("the sender outlives the run");
-                    let progress = checkpoints.borrow_and_update().clone();
-                    self.save_progress(record, session, progress).await
+                    let results = checkpoints.borrow_and_update().clone();
+                    self.save_results(record, session, results).await
                 }
                 // What an unfinished stage has cost must still count if the process dies.
                 Err(_) if session.routing() != record.routing => {
@@ -228,21 +234,21 @@ impl Runner {
         }
     }
 
-    async fn save_progress(
+    async fn save_results(
         &self,
         record: &mut RunRecord,
         session: &Session,
-        progress: Progress,
+        results: Results,
     ) -> store::Result<()> {
-        if !progress.attachments.is_empty() {
-            self.store.attach(&record.run_id, progress.attachments).await?;
+        if !results.attachments.is_empty() {
+            self.store.attach(&record.run_id, results.attachments).await?;
         }
-        note_progress(record, session, progress.findings);
+        note_results(record, session, results.findings);
         self.store.save(record).await
     }
 }
 
-fn note_progress(record: &mut RunRecord, session: &Session, findings: Findings) {
+fn note_results(record: &mut RunRecord, session: &Session, findings: Findings) {
     note_session(record, session);
     record.result = Some(RunResult::Investigation(Box::new(findings)));
 }

@@ -16,7 +16,7 @@ use reprobot_record::run::{Mode, RunError, RunRecord};
 use reprobot_record::stage::Role;
 use reprobot_store::{self as store, Store};
 
-pub use investigation::{DEFAULT_SEARCH_SECONDS, Finished, Investigation, Unstored, Workshop};
+pub use investigation::{DEFAULT_SEARCH_SECONDS, Finished, Investigation, Sandboxing, Unstored};
 pub use retention::Retention;
 pub use triage::{Triage, TriageRequest};
 
@@ -26,7 +26,7 @@ pub struct Runner {
     pub store: Store,
     pub retention: Retention,
     /// `None` in a runner that only triages, which needs no sandbox.
-    pub workshop: Option<Workshop>,
+    pub sandboxing: Option<Sandboxing>,
 }
 
 pub fn new_run_id() -> String {

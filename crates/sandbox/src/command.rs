@@ -3,6 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
+use reprobot_git::File;
 use serde::{Deserialize, Serialize};
 
 /// A bash script, run from the repository's root with standard output and error merged.
@@ -111,25 +112,6 @@ impl Output {
     /// The output without colours or other control sequences.
     pub fn text(&self) -> String {
         anstream::adapter::strip_str(&String::from_utf8_lossy(&self.bytes)).to_string()
-    }
-}
-
-/// A file as git knows it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum File {
-    Regular { content: Vec<u8>, executable: bool },
-    Symlink { target: Vec<u8> },
-}
-
-impl File {
-    pub fn plain(content: impl Into<Vec<u8>>) -> Self {
-        Self::Regular { content: content.into(), executable: false }
-    }
-
-    /// The content, or for a link its target.
-    pub fn bytes(&self) -> &[u8] {
-        let (Self::Regular { content: bytes, .. } | Self::Symlink { target: bytes }) = self;
-        bytes
     }
 }
 

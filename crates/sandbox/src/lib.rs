@@ -21,7 +21,7 @@ mod toolchains;
 mod workspace;
 
 pub use cache::{Draft, Lookup, Prepared};
-pub use command::{Command, End, File, Found, Output};
+pub use command::{Command, End, Found, Output};
 pub use error::{Error, Result};
 pub use host::{Host, find_program};
 pub use sandbox::{Network, Sandbox};

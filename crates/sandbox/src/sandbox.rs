@@ -7,13 +7,14 @@ use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
 
+use reprobot_git::File;
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg};
 use serde::de::DeserializeOwned;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, Interest};
 use tokio::net::UnixStream;
 
 use crate::bubblewrap::Plan;
-use crate::command::{Command, File, Found, Output};
+use crate::command::{Command, Found, Output};
 use crate::error::{Error, Result};
 use crate::protocol::{Kind, MAX_PART_BYTES, PROXY_ADDRESS, Request, Start, frame};
 use crate::proxy::{Policy, Proxy};

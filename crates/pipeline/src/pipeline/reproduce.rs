@@ -3,32 +3,32 @@
 use anyhow::Result;
 use reprobot_agent::ToolSpec;
 use reprobot_models::Session;
+use reprobot_prover::{ProvenReproduction, Prover, Unproven, pictures, ruling};
 use reprobot_record::claims::{Attempt, Diagnosis, Reproduction};
 use reprobot_record::findings::{Conclusion, Moment, REPRO_PATCH};
 use reprobot_record::stage::Stage;
+use reprobot_workspace::{Shell, browser};
 use serde_json::json;
 
 use super::Run;
 use super::briefing::Briefed;
 use crate::gates::unreproduced;
-use crate::prover::ProvenReproduction;
-use crate::{Bench, Desk, browser, pictures, ruling};
 
 impl Run<'_> {
     /// A proven reproduction, or the conclusion that there is none. `investigator` is left with the
     /// conversation, if there was one, for diagnose to go on with.
     pub(super) async fn reproduce(
         &mut self,
-        bench: &Bench,
+        prover: &Prover,
         session: &Session,
         investigator: &mut Option<Briefed>,
     ) -> Result<Result<ProvenReproduction, Conclusion>> {
-        let proven = match self.progress.findings.reproduction {
-            Some(_) => self.recall(bench).await?,
+        let proven = match self.results.findings.reproduction {
+            Some(_) => self.recall(prover).await?,
             None => {
                 self.begin(Stage::Reproduce);
-                let is_given = self.case.given.is_some();
-                match self.try_ready_made(bench, is_given).await? {
+                let is_given = self.assignment.given.is_some();
+                match self.try_ready_made(prover, is_given).await? {
                     Some(given) if is_given => Some(given),
                     head_start => {
                         let submit_tools = vec![
@@ -36,22 +36,28 @@ impl Run<'_> {
                             ToolSpec::submit::<Diagnosis>(),
                         ];
                         let briefed = investigator.insert(
-                            self.brief(bench, session, head_start.as_ref(), submit_tools).await?,
+                            self.brief(prover, session, head_start.as_ref(), submit_tools).await?,
                         );
-                        self.ask_for_reproduction(bench, briefed, head_start).await?
+                        self.ask_for_reproduction(prover, briefed, head_start).await?
                     }
                 }
             }
         };
-        Ok(proven.ok_or_else(|| unreproduced(&self.progress.findings)))
+        Ok(proven.ok_or_else(|| unreproduced(&self.results.findings)))
     }
 
-    async fn recall(&self, bench: &Bench) -> Result<Option<ProvenReproduction>> {
-        let (findings, attachments) = (&self.progress.findings, &self.progress.attachments);
+    async fn recall(&self, prover: &Prover) -> Result<Option<ProvenReproduction>> {
+        let (findings, attachments) = (&self.results.findings, &self.results.attachments);
         match (&findings.reproduction, &findings.proof, attachments.get(REPRO_PATCH)) {
-            (Some(claim), Some(proof), Some(patch)) => {
-                bench.recall(claim, self.recipe(claim)?, patch, proof).await.map(Some)
-            }
+            (Some(claim), Some(proof), Some(patch)) => prover
+                .recall(
+                    claim,
+                    self.experiment(claim).map_err(|stored| anyhow::anyhow!(stored.why))?,
+                    patch,
+                    proof,
+                )
+                .await
+                .map(Some),
             _ => Ok(None),
         }
     }
@@ -59,7 +65,7 @@ impl Run<'_> {
     /// If the model does no better, `head_start` stands.
     async fn ask_for_reproduction(
         &mut self,
-        bench: &Bench,
+        prover: &Prover,
         briefed: &mut Briefed,
         head_start: Option<ProvenReproduction>,
     ) -> Result<Option<ProvenReproduction>> {
@@ -69,15 +75,15 @@ impl Run<'_> {
         let mut last_claim = None;
         while let Some(claim) = stage.next_submission().await? {
             let claim = last_claim.insert(claim);
-            let desk = &mut stage.toolbox().desk;
+            let shell = &mut stage.toolbox().shell;
             let release = claim.reported_release.as_deref().filter(|tag| !tag.is_empty());
             let attempt = match (claim.outcome, release) {
-                (Attempt::Reproduced, _) => self.prove(bench, claim, None, desk).await,
+                (Attempt::Reproduced, _) => self.prove(prover, claim, None, shell).await,
                 (Attempt::NotReproduced, Some(_)) if head_start.is_none() => {
-                    self.prove(bench, claim, release, desk).await
+                    self.prove(prover, claim, release, shell).await
                 }
                 _ => {
-                    stage.unhurried()?;
+                    stage.fail_if_cut_short()?;
                     break;
                 }
             };
@@ -87,7 +93,7 @@ impl Run<'_> {
             }
         }
         if let Some(claim) = last_claim.filter(|_| head_start.is_none()) {
-            let shots = pictures::declared(&mut stage.toolbox().desk, &claim).await?;
+            let shots = pictures::declared(&mut stage.toolbox().shell, &claim).await?;
             self.keep_pictures(Moment::Before, &shots);
             self.finish(|findings| findings.reproduction = Some(claim));
         }
@@ -96,8 +102,13 @@ impl Run<'_> {
 
     fn skill(&self) -> &str {
         let classification =
-            self.progress.findings.classification.as_ref().expect("classify comes first");
-        match self.case.site.project.skill(&classification.area, classification.requires_browser) {
+            self.results.findings.classification.as_ref().expect("classify comes first");
+        match self
+            .assignment
+            .codebase
+            .project
+            .skill(&classification.area, classification.requires_browser)
+        {
             // The report does not need the browser, or the run would have been skipped.
             "repro-admin" | "repro-public" if !browser::is_installed() => "repro-api",
             skill => skill,
@@ -107,23 +118,24 @@ impl Run<'_> {
     /// Proves the claim at the base commit, or at an older `release`.
     async fn prove(
         &mut self,
-        bench: &Bench,
+        prover: &Prover,
         claim: &Reproduction,
         release: Option<&str>,
-        desk: &mut Desk,
-    ) -> Result<ProvenReproduction> {
-        let (recipe, files) = (self.recipe(claim)?, desk.collect_listed(&claim.files).await?);
+        shell: &mut Shell,
+    ) -> Result<ProvenReproduction, Unproven> {
+        let (experiment, files) =
+            (self.experiment(claim)?, shell.collect_listed(&claim.files).await??);
         let mut proven = match release {
-            Some(release) => bench.prove_already_fixed(claim, recipe, files, release).await?,
-            None => bench.prove_reproduction(claim, recipe, files).await?,
+            Some(release) => prover.prove_already_fixed(claim, experiment, files, release).await?,
+            None => prover.prove_reproduction(claim, experiment, files).await?,
         };
         // Pictures that the model took by hand, and the command does not.
-        for shot in pictures::declared(desk, claim).await? {
+        for shot in pictures::declared(shell, claim).await? {
             if proven.shots.iter().all(|taken| taken.description != shot.description) {
                 proven.shots.push(shot);
             }
         }
-        self.keep_reproduction(bench, &proven);
+        self.keep_reproduction(prover, &proven);
         Ok(proven)
     }
 }

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use reprobot_agent::{ToolSpec, ask};
 use reprobot_models::Session;
+use reprobot_prover::{ProvenFix, ProvenReproduction, Prover, ruling};
 use reprobot_record::claims::{Classification, Diagnosis, Fix, Judgment, Location, Verdict};
 use reprobot_record::findings::{Conclusion, FIX_PATCH, Moment, Outcome, Reason};
 use reprobot_record::paths::relative_path;
@@ -13,16 +14,15 @@ use serde_json::json;
 
 use super::Run;
 use super::briefing::Briefed;
-use crate::prover::{ProvenFix, ProvenReproduction};
-use crate::{Bench, prompts, ruling};
+use crate::prompts;
 
 impl Run<'_> {
     pub(super) async fn classify(&mut self, session: &Session) -> Result<Classification> {
-        if let Some(done) = &self.progress.findings.classification {
+        if let Some(done) = &self.results.findings.classification {
             return Ok(done.clone());
         }
         self.begin(Stage::Classify);
-        let areas = self.case.site.project.areas();
+        let areas = self.assignment.codebase.project.areas();
         let system = prompts::render("classify", &json!({"areas": areas}))?;
         let mut classification: Classification =
             ask(session, system, self.report_for(session, Role::Classify)).await?;
@@ -35,24 +35,24 @@ impl Run<'_> {
     /// Goes on with the `investigator`'s conversation. Without `proven`, the diagnosis is only a lead.
     pub(super) async fn diagnose(
         &mut self,
-        bench: &Bench,
+        prover: &Prover,
         session: &Session,
         investigator: Option<Briefed>,
         proven: Option<&ProvenReproduction>,
     ) -> Result<Diagnosis> {
-        if let Some(done) = &self.progress.findings.diagnosis {
+        if let Some(done) = &self.results.findings.diagnosis {
             return Ok(done.clone());
         }
         self.begin(Stage::Diagnose);
-        let culprit = match &self.progress.findings.history.broken_by {
-            Some(commit) => Some(bench.site.repository.show(commit).await?),
+        let culprit = match &self.results.findings.history.broken_by {
+            Some(commit) => Some(prover.checkout.codebase.repository.show(commit).await?),
             None => None,
         };
         let more = json!({"is_first": investigator.is_none(), "culprit": culprit});
         let mut briefed = match investigator {
             Some(briefed) => briefed,
             None => {
-                self.brief(bench, session, proven, vec![ToolSpec::submit::<Diagnosis>()]).await?
+                self.brief(prover, session, proven, vec![ToolSpec::submit::<Diagnosis>()]).await?
             }
         };
         let instructions = self.instructions(&briefed, "diagnose", "diagnose", proven, more)?;
@@ -61,7 +61,8 @@ impl Run<'_> {
 
         // A location becomes a link, so it must be a file of the commit.
         let real = |Location { path, line }| {
-            let path = relative_path(&path, REPO).filter(|path| bench.files.contains_key(path))?;
+            let path = relative_path(&path, REPO)
+                .filter(|path| prover.checkout.files.contains_key(path))?;
             Some(Location { path: path.try_into().ok()?, line })
         };
         diagnosis.locations = diagnosis.locations.into_iter().filter_map(real).collect();
@@ -71,17 +72,17 @@ impl Run<'_> {
 
     pub(super) async fn verify(
         &mut self,
-        bench: &Bench,
+        prover: &Prover,
         session: &Session,
         proven: &ProvenReproduction,
     ) -> Result<Verdict> {
-        if let Some(done) = &self.progress.findings.verdict {
+        if let Some(done) = &self.results.findings.verdict {
             return Ok(done.clone());
         }
         self.begin(Stage::Verify);
         let mut briefed =
-            self.brief(bench, session, Some(proven), vec![ToolSpec::submit::<Verdict>()]).await?;
-        let code = self.code_at_fault(bench).await?;
+            self.brief(prover, session, Some(proven), vec![ToolSpec::submit::<Verdict>()]).await?;
+        let code = self.code_at_fault(prover).await?;
         let instructions = self.instructions(&briefed, "verify", "verify", Some(proven), code)?;
         let mut stage = briefed.conversation.begin::<Verdict>(instructions);
         let reasoning = Redacted::new("The model gave no verdict that could be checked.");
@@ -93,10 +94,10 @@ impl Run<'_> {
         };
         while let Some(claim) = stage.next_submission().await? {
             if !claim.matches_report || claim.verdict == Judgment::Unclear {
-                stage.unhurried()?;
+                stage.fail_if_cut_short()?;
             }
             verdict.matches_report = claim.matches_report;
-            match ruling(bench.prove_verdict(&claim).await)? {
+            match ruling(prover.prove_verdict(&claim).await)? {
                 Ok(checked) => {
                     verdict = checked;
                     break;
@@ -110,23 +111,23 @@ impl Run<'_> {
 
     pub(super) async fn fix(
         &mut self,
-        bench: &Bench,
+        prover: &Prover,
         session: &Session,
         proven: &ProvenReproduction,
     ) -> Result<Conclusion> {
         self.begin(Stage::Fix);
         let mut briefed =
-            self.brief(bench, session, Some(proven), vec![ToolSpec::submit::<Fix>()]).await?;
-        let code = self.code_at_fault(bench).await?;
+            self.brief(prover, session, Some(proven), vec![ToolSpec::submit::<Fix>()]).await?;
+        let code = self.code_at_fault(prover).await?;
         let instructions = self.instructions(&briefed, "fix", "fix", Some(proven), code)?;
         let mut stage = briefed.conversation.begin::<Fix>(instructions);
         while let Some(claim) = stage.next_submission().await? {
-            self.progress.findings.fix = Some(claim.clone());
+            self.results.findings.fix = Some(claim.clone());
             if !claim.fixed {
-                stage.unhurried()?;
+                stage.fail_if_cut_short()?;
                 return Ok((Outcome::Reproduced, Reason::FixAbandoned));
             }
-            match ruling(bench.prove_fix(&claim, proven, &mut stage.toolbox().desk).await)? {
+            match ruling(prover.prove_fix(&claim, proven, &mut stage.toolbox().shell).await)? {
                 Ok(fix) => {
                     self.keep_fix(fix);
                     return Ok((Outcome::Fixed, Reason::ProvenFix));
@@ -138,8 +139,8 @@ impl Run<'_> {
     }
 
     fn keep_fix(&mut self, ProvenFix { patch, proof: fix_proof, shots, .. }: ProvenFix) {
-        self.progress.attachments.insert(FIX_PATCH.into(), patch);
+        self.results.attachments.insert(FIX_PATCH.into(), patch);
         self.keep_pictures(Moment::After, &shots);
-        self.progress.findings.proof.as_mut().expect("a fix follows a proof").fix = Some(fix_proof);
+        self.results.findings.proof.as_mut().expect("a fix follows a proof").fix = Some(fix_proof);
     }
 }

@@ -1,9 +1,8 @@
 //! Cuts output to what is worth a model's attention, and says where the rest is.
 
+use reprobot_record::cut::{head, tail};
 use reprobot_record::redact::mask_held_secrets;
 use reprobot_sandbox::Output;
-
-use crate::excerpt;
 
 /// Far more than is shown, so that a secret is masked whole before the cut.
 pub const CAPTURED_BYTES: u64 = 64 << 10;
@@ -21,8 +20,8 @@ fn cut(text: &str, already_omitted: u64, log: &str) -> String {
     if text.len() <= HEAD_BYTES + TAIL_BYTES + SLACK_BYTES && already_omitted == 0 {
         return text.to_owned();
     }
-    let head = excerpt::head(text, HEAD_BYTES);
-    let tail = excerpt::tail(&text[head.len()..], TAIL_BYTES);
+    let head = head(text, HEAD_BYTES);
+    let tail = tail(&text[head.len()..], TAIL_BYTES);
     let kilobytes =
         ((text.len() - head.len() - tail.len()) as u64 + already_omitted).div_ceil(1000);
     let lines = head.split('\n').count();

@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 use reprobot_agent::ToolOutput;
-use reprobot_sandbox::{Command, End, File, Found};
+use reprobot_git::File;
+use reprobot_sandbox::{Command, End, Found};
+use reprobot_workspace::browser::Image;
+use reprobot_workspace::{MAX_CHANGED_BYTES, Shell};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::cut;
-use crate::browser::Image;
-use crate::desk::{Desk, MAX_CHANGED_BYTES};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 const DEFAULT_LINES: u32 = 200;
@@ -26,12 +27,14 @@ pub struct Read {
 }
 
 impl Read {
-    pub async fn run(self, desk: &mut Desk) -> Result<ToolOutput> {
+    pub async fn run(self, shell: &mut Shell) -> Result<ToolOutput> {
         if [".png", ".jpg", ".jpeg"].iter().any(|ending| self.path.to_lowercase().ends_with(ending))
         {
-            return Ok(match Image::read(desk, &self.path).await? {
-                Some(image) => {
-                    ToolOutput { text: "The picture follows.".into(), image: Some(image.into()) }
+            return Ok(match Image::read(shell, &self.path).await? {
+                Some(Image { format, bytes }) => {
+                    let media_type = if format == "png" { "image/png" } else { "image/jpeg" };
+                    let image = Some(reprobot_agent::Image { media_type, bytes });
+                    ToolOutput { text: "The picture follows.".into(), image }
                 }
                 None => format!("{} is not a PNG or JPEG file of at most 4 MiB.", self.path).into(),
             });
@@ -40,7 +43,7 @@ impl Read {
             .arg(self.path)
             .arg(self.offset.unwrap_or(1).max(1).to_string())
             .arg(self.limit.unwrap_or(DEFAULT_LINES).max(1).to_string());
-        Ok(desk
+        Ok(shell
             .sandbox
             .run(command.timeout(TIMEOUT).keep(cut::CAPTURED_BYTES))
             .await?
@@ -61,12 +64,12 @@ pub struct Search {
 }
 
 impl Search {
-    pub async fn run(self, desk: &mut Desk) -> Result<String> {
+    pub async fn run(self, shell: &mut Shell) -> Result<String> {
         let command = Command::new(include_str!("../scripts/search.sh"))
             .arg(self.pattern)
             .arg(self.path.filter(|path| !path.is_empty()).unwrap_or(".".into()))
             .arg(self.context.to_string());
-        let output = desk.sandbox.run(command.timeout(TIMEOUT).keep(cut::CAPTURED_BYTES)).await?;
+        let output = shell.sandbox.run(command.timeout(TIMEOUT).keep(cut::CAPTURED_BYTES)).await?;
         Ok(match output.end {
             End::Exited(_) if output.bytes.is_empty() => "No match.".into(),
             End::Exited(_) => cut::head_and_tail(&output),
@@ -84,9 +87,9 @@ pub struct Edit {
 }
 
 impl Edit {
-    pub async fn run(self, desk: &mut Desk) -> Result<String> {
+    pub async fn run(self, shell: &mut Shell) -> Result<String> {
         let path = &self.path;
-        let (content, executable) = match desk.sandbox.read(path, MAX_CHANGED_BYTES).await? {
+        let (content, executable) = match shell.sandbox.read(path, MAX_CHANGED_BYTES).await? {
             Found::File(File::Regular { content, executable }) => (content, executable),
             Found::File(link) => {
                 return Ok(format!(
@@ -98,7 +101,7 @@ impl Edit {
             Found::Unreadable(why) => return Ok(format!("{path} cannot be edited: {why}.")),
         };
         Ok(match self.apply(&content) {
-            Ok(content) => save(desk, path, File::Regular { content, executable }).await?,
+            Ok(content) => save(shell, path, File::Regular { content, executable }).await?,
             Err(why) => why,
         })
     }
@@ -134,15 +137,15 @@ pub struct Write {
 }
 
 impl Write {
-    pub async fn run(self, desk: &mut Desk) -> Result<String> {
-        let existing = desk.sandbox.read(&self.path, MAX_CHANGED_BYTES).await?;
+    pub async fn run(self, shell: &mut Shell) -> Result<String> {
+        let existing = shell.sandbox.read(&self.path, MAX_CHANGED_BYTES).await?;
         let executable = matches!(existing, Found::File(File::Regular { executable: true, .. }));
-        save(desk, &self.path, File::Regular { content: self.content.into(), executable }).await
+        save(shell, &self.path, File::Regular { content: self.content.into(), executable }).await
     }
 }
 
-async fn save(desk: &mut Desk, path: &str, file: File) -> Result<String> {
-    let written = desk.sandbox.write(path, Some(&file)).await?;
+async fn save(shell: &mut Shell, path: &str, file: File) -> Result<String> {
+    let written = shell.sandbox.write(path, Some(&file)).await?;
     Ok(written.map_or_else(|why| format!("{path} cannot be written: {why}."), |()| "Saved.".into()))
 }
 

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::cut::head_and_tail;
 use crate::redact::{Redacted, mask_secrets};
-use crate::report::head_and_tail;
 
 /// Unseen, but it keeps GitHub from reading `@name` or `#1` as one word.
 const JOINER: &str = "\u{2060}";

@@ -3,6 +3,7 @@
 use sha2::{Digest, Sha256};
 
 use super::{Comment, Report};
+use crate::cut::head_and_tail;
 use crate::redact::mask_secrets;
 
 const MAX_TITLE_BYTES: usize = 1_000;
@@ -88,14 +89,4 @@ impl Cutter {
         self.shortened |= text.len() > limit;
         head_and_tail(&text, limit)
     }
-}
-
-/// Keeps about `limit` bytes, and says how many it left out between them.
-pub(crate) fn head_and_tail(text: &str, limit: usize) -> String {
-    if text.len() <= limit {
-        return text.to_owned();
-    }
-    let head = text.floor_char_boundary(limit / 2);
-    let tail = text.ceil_char_boundary(text.len() - limit / 2);
-    format!("{}\n[{} bytes left out]\n{}", &text[..head], tail - head, &text[tail..])
 }

@@ -10,9 +10,13 @@ use std::process::ExitCode;
 use anyhow::Result;
 use reprobot_ecosystems::detect::Detected;
 use reprobot_ecosystems::project::{PROJECT_FILE, Project};
-use reprobot_pipeline::{Repository, Site, Skills, project};
+use reprobot_git::Repository;
+use reprobot_pipeline::Skills;
+use reprobot_record::commit::Commit;
 use reprobot_record::event::Events;
 use reprobot_sandbox::Host;
+use reprobot_workspace::Codebase;
+use reprobot_workspace::project;
 
 use self::checklist::Checklist;
 use crate::settings::Settings;
@@ -47,14 +51,14 @@ impl Args {
         if let (Some((repository, commit, project)), Some(host)) =
             (list.require("project", found), host)
         {
-            let site = Site::new(&host, repository, project, Events::ignored());
-            let tried = workspace::try_out(&mut list, &site, &commit, !self.no_checks).await;
+            let codebase = Codebase::new(&host, repository, project, Events::ignored());
+            let tried = workspace::try_out(&mut list, &codebase, &commit, !self.no_checks).await;
             list.require("workspace", tried);
         }
         Ok(list.finish())
     }
 
-    async fn find_project(&self, list: &mut Checklist) -> Result<(Repository, String, Project)> {
+    async fn find_project(&self, list: &mut Checklist) -> Result<(Repository, Commit, Project)> {
         let repository = Repository::open(&self.repo).await?;
         let commit = repository.resolve(&self.revision).await?;
         if let Some(project) = project::configured(repository.root())? {

@@ -39,7 +39,7 @@ impl Args {
     pub async fn run(self, _settings: &Settings) -> anyhow::Result<ExitCode> {
         self.check()?;
         let root = top_of(&self.repo)?;
-        let detected = reprobot_pipeline::project::detected(&root, "HEAD")
+        let detected = reprobot_workspace::project::detected(&root, "HEAD")
             .context("the repository has no commit yet; commit the project first")?;
         let choices = Choices {
             project: &detected.project,

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use reprobot_bundle::Bundle;
 use reprobot_ecosystems::snippet::Snippet;
-use reprobot_pipeline::Repository;
+use reprobot_git::Repository;
 use reprobot_record::redact::Redacted;
 use reprobot_record::report::Report;
 use reprobot_record::run::State;

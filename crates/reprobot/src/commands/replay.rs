@@ -5,10 +5,12 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use reprobot_bundle::Bundle;
-use reprobot_pipeline::proof::search::Sighting;
-use reprobot_pipeline::{Replayed, Repository, Site, project};
+use reprobot_git::Repository;
+use reprobot_prover::{Prover, Replayed, Sighting};
+use reprobot_record::commit::Commit;
 use reprobot_record::render::text::one_line;
-use reprobot_record::run::RunError;
+use reprobot_workspace::Codebase;
+use reprobot_workspace::project;
 use serde::Serialize;
 
 use crate::settings::Settings;
@@ -56,8 +58,8 @@ impl Args {
         let (host, interrupt) = (settings.host().await?, terminal::interrupt()?);
 
         let progress = Progress::start(&format!("Replaying at {}", &commit[..10]));
-        let site = Site::new(&host, repository, project, progress.events());
-        let results = interrupt.run_until_cancelled(replay(&site, &commit, &bundles)).await;
+        let codebase = Codebase::new(&host, repository, project, progress.events());
+        let results = interrupt.run_until_cancelled(replay(&codebase, &commit, &bundles)).await;
         drop(progress);
         let Some(results) = results.transpose()? else { return Ok(ExitCode::from(CANNOT_TELL)) };
 
@@ -89,21 +91,17 @@ impl Args {
     }
 }
 
-async fn replay(site: &Site, commit: &str, bundles: &[Bundle]) -> Result<Vec<Replayed>> {
-    let bench = match site.prepare(commit).await {
-        Ok(bench) => bench,
-        Err(error) => {
-            let setup_failure: RunError = error.downcast()?;
-            return Ok(bundles
-                .iter()
-                .map(|_| Replayed::unknown(&*setup_failure.message))
-                .collect());
+async fn replay(codebase: &Codebase, commit: &Commit, bundles: &[Bundle]) -> Result<Vec<Replayed>> {
+    let prover = match codebase.prepare(commit).await? {
+        Ok(checkout) => Prover::new(checkout),
+        Err(setup) => {
+            return Ok(bundles.iter().map(|_| Replayed::unknown(&*setup.message)).collect());
         }
     };
     let mut results = Vec::new();
     for Bundle { record, attachments } in bundles {
         results.push(
-            bench.replay(&record.findings().cloned().unwrap_or_default(), attachments).await?,
+            prover.replay(&record.findings().cloned().unwrap_or_default(), attachments).await?,
         );
     }
     Ok(results)

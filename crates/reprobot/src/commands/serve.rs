@@ -44,7 +44,7 @@ impl Args {
             Some(_) if config.workers != Some(0) => settings.investigator(None).await?,
             _ => settings.runner(None).await?,
         };
-        let roles: &[Role] = match (&github, &runner.workshop) {
+        let roles: &[Role] = match (&github, &runner.sandboxing) {
             (None, _) => &[Role::Triage],
             (Some(_), None) => &[Role::Triage, Role::Classify],
             (Some(_), Some(_)) => &[Role::Triage, Role::Classify, Role::Investigate, Role::Fix],

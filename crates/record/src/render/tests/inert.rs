@@ -53,7 +53,6 @@ const PIECES: &[&str] = &[
 fn comment(words: &str) -> String {
     let mut findings = fixed(Some(words));
     findings["directive"] = json!(words);
-    findings["baseCommit"] = json!(words);
     let links = Links { repository: Some(REPOSITORY.into()), artifacts: Some(BASE.into()) };
     linked(&record(findings), &attachments(words), &links)
 }

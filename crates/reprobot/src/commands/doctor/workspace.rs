@@ -5,8 +5,10 @@ use std::time::Duration;
 use anyhow::Result;
 use reprobot_ecosystems::project::{Area, Check, PROJECT_FILE};
 use reprobot_ecosystems::results::Status;
-use reprobot_pipeline::{Bench, Changes, Desk, Site, browser, excerpt};
+use reprobot_git::Changes;
+use reprobot_record::commit::Commit;
 use reprobot_sandbox::{Command, End, Output};
+use reprobot_workspace::{Checkout, Codebase, Shell, browser, excerpt};
 
 use super::checklist::Checklist;
 use crate::terminal::DIM;
@@ -17,42 +19,42 @@ const NOT_STARTED: [End; 2] = [End::Exited(126), End::Exited(127)];
 
 pub async fn try_out(
     list: &mut Checklist,
-    site: &Site,
-    commit: &str,
+    codebase: &Codebase,
+    commit: &Commit,
     run_checks: bool,
 ) -> Result<()> {
-    if site.project.setup.is_some() {
+    if codebase.project.setup.is_some() {
         anstream::eprintln!("{DIM}      Setting up, which is slow the first time.{DIM:#}");
     }
-    let bench = site.prepare(commit).await?;
-    match &bench.build_failure {
+    let checkout = codebase.prepare(commit).await??;
+    match &checkout.build_failure {
         Some(output) => {
             list.fail("build", &failure(&format!("mend `build` in {PROJECT_FILE}"), output))
         }
         None => list.pass("workspace", "set up and built"),
     }
-    for (name, check) in site.project.checks.iter().filter(|_| run_checks) {
-        try_check(list, &format!("check {name}"), &mut fresh(&bench).await?, check).await?;
+    for (name, check) in codebase.project.checks.iter().filter(|_| run_checks) {
+        try_check(list, &format!("check {name}"), &mut fresh(&checkout).await?, check).await?;
     }
-    let has_browser = try_browser(list, &bench).await?;
-    for (name, area) in site.project.areas.iter().filter(|(_, area)| area.serve.is_some()) {
-        try_area(list, &format!("area {name}"), &mut fresh(&bench).await?, area, has_browser)
+    let has_browser = try_browser(list, &checkout).await?;
+    for (name, area) in codebase.project.areas.iter().filter(|(_, area)| area.serve.is_some()) {
+        try_area(list, &format!("area {name}"), &mut fresh(&checkout).await?, area, has_browser)
             .await?;
     }
     Ok(())
 }
 
-async fn fresh(bench: &Bench) -> Result<Desk> {
-    bench.desk(&Changes::new()).await
+async fn fresh(checkout: &Checkout) -> Result<Shell> {
+    Ok(checkout.shell(&Changes::new()).await??)
 }
 
 async fn try_check(
     list: &mut Checklist,
     subject: &str,
-    desk: &mut Desk,
+    shell: &mut Shell,
     check: &Check,
 ) -> Result<()> {
-    let (run, output) = desk.check(check).await?;
+    let (run, output) = reprobot_prover::run_check(shell, check).await?;
     let count = |status| run.tests.iter().flatten().filter(|(_, test)| **test == status).count();
     let (passed, failed) = (count(Status::Passed), count(Status::Failed));
     if NOT_STARTED.contains(&output.end) {
@@ -75,10 +77,10 @@ async fn try_check(
     Ok(())
 }
 
-async fn try_browser(list: &mut Checklist, bench: &Bench) -> Result<bool> {
+async fn try_browser(list: &mut Checklist, checkout: &Checkout) -> Result<bool> {
     if !browser::is_installed() {
         let detail = format!("not found, so browser bugs are skipped. {}", browser::REMEDY);
-        let is_needed = bench.site.project.areas.values().any(|area| area.login.is_some());
+        let is_needed = checkout.codebase.project.areas.values().any(|area| area.login.is_some());
         if is_needed {
             list.fail("browser", &detail)
         } else {
@@ -87,7 +89,7 @@ async fn try_browser(list: &mut Checklist, bench: &Bench) -> Result<bool> {
         return Ok(false);
     }
     let script = "agent-browser open about:blank && agent-browser screenshot /tmp/page.png";
-    let output = fresh(bench).await?.run(Command::new(script).timeout(PATIENCE)).await?;
+    let output = fresh(checkout).await?.run(Command::new(script).timeout(PATIENCE)).await?;
     if output.succeeded() {
         list.pass("browser", "Chromium runs in the sandbox");
     } else {
@@ -99,12 +101,12 @@ async fn try_browser(list: &mut Checklist, bench: &Bench) -> Result<bool> {
 async fn try_area(
     list: &mut Checklist,
     subject: &str,
-    desk: &mut Desk,
+    shell: &mut Shell,
     area: &Area,
     has_browser: bool,
 ) -> Result<()> {
     let url = area.url.as_deref().unwrap_or_default();
-    if let Some(log) = desk.serve(area, PATIENCE).await? {
+    if let Some(log) = shell.serve(area, PATIENCE).await? {
         list.fail(subject, &format!("nothing answers at {url}; mend `serve` or `url`\n{log}"));
         return Ok(());
     }
@@ -116,7 +118,7 @@ async fn try_area(
     let script = r#"agent-browser open "$APP_URL$1" && agent-browser eval '
         const status = performance.getEntriesByType("navigation")[0].responseStatus;
         if (status >= 400) throw new Error(`the page answered ${status}`)'"#;
-    let output = desk.run(Command::new(script).arg(login).timeout(PATIENCE)).await?;
+    let output = shell.run(Command::new(script).arg(login).timeout(PATIENCE)).await?;
     if output.succeeded() {
         list.pass(subject, &format!("answers at {url}, and {login} opens"));
     } else {

@@ -166,7 +166,7 @@ async fn a_process_ends_its_own_stranded_triages_and_no_others() {
         router: Router::new(Default::default(), |_| None, None).unwrap(),
         store: Store::open(&Location::Folder(machine.path("data"))).await.unwrap(),
         retention: Default::default(),
-        workshop: None,
+        sandboxing: None,
     };
     let strand = async |runner: &Runner| {
         let request = TriageRequest { dry_run: true, ..TriageRequest::new(Default::default()) };

@@ -247,7 +247,7 @@ async fn a_limit_leaves_a_last_turn_and_is_never_a_finding() {
         let (_model, mut conversation) = start((1..turns).map(floods).chain([claims()]), limit);
         let mut stage = conversation.begin::<Reproduction>("Reproduce it.");
         assert!(stage.next_submission().await.unwrap().is_some());
-        assert_eq!(stage.unhurried().unwrap_err().code, ErrorCode::BudgetExceeded);
+        assert_eq!(stage.fail_if_cut_short().unwrap_err().code, ErrorCode::BudgetExceeded);
         stage.reject("Disproved.");
         assert_eq!(stage.next_submission().await.unwrap_err().code, ErrorCode::BudgetExceeded);
     }
@@ -261,7 +261,7 @@ async fn the_clock_leaves_a_last_turn_too() {
     let mut stage = conversation.begin::<Reproduction>("Reproduce it.");
     assert!(stage.next_submission().await.unwrap().is_some());
     assert!(model.heard("reproduce").contains("last turn"));
-    assert_eq!(stage.unhurried().unwrap_err().code, ErrorCode::Timeout);
+    assert_eq!(stage.fail_if_cut_short().unwrap_err().code, ErrorCode::Timeout);
 }
 
 #[tokio::test]

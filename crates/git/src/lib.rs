@@ -1,0 +1,10 @@
+//! Runs git: a user's repository, its history, files and patches.
+
+mod command;
+mod file;
+mod patch;
+mod repository;
+
+pub use command::Git;
+pub use file::{Changes, File, deletions_first};
+pub use repository::{Listing, Repository};

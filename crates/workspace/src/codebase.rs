@@ -1,0 +1,148 @@
+//! A repository with its project settings, and how one of its commits is set up and built.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+
+use anyhow::Result;
+use reprobot_ecosystems::project::Project;
+use reprobot_git::Repository;
+use reprobot_record::commit::Commit;
+use reprobot_record::event::Events;
+use reprobot_record::run::{ErrorCode, RunError};
+use reprobot_sandbox::{Draft, Host, Lookup, Network, Output, Prepared};
+
+use crate::{Checkout, Shell, excerpt, state};
+
+/// A tree and the output of its build, if that failed; or the failure of its set-up.
+type Built = Result<(Prepared, Option<Output>), RunError>;
+
+/// What nobody means to commit, whether or not the project ignores it.
+const LITTER: &str = "/.bot-artifacts/ __pycache__/ .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ node_modules/ *.orig *.rej";
+
+/// What stays the same at every commit of one run.
+#[derive(Clone)]
+pub struct Codebase {
+    pub host: Host,
+    pub repository: Repository,
+    pub project: Arc<Project>,
+    pub events: Events,
+    pub(crate) blocked_hosts: Arc<Mutex<BTreeSet<String>>>,
+}
+
+impl Codebase {
+    pub fn new(host: &Host, repository: Repository, project: Project, events: Events) -> Self {
+        let host = host.hiding(&repository.folders());
+        Self { host, repository, project: Arc::new(project), events, blocked_hosts: Arc::default() }
+    }
+
+    /// Sets up and builds `commit`, or finds that done already. The inner error is a failed set-up.
+    pub async fn prepare(&self, commit: &Commit) -> Result<Result<Checkout, RunError>> {
+        self.repository.ensure_files(commit).await?;
+        let (files, built) = tokio::try_join!(self.repository.list(commit), self.prepared(commit))?;
+        Ok(built.map(|(prepared, build_failure)| Checkout {
+            codebase: self.clone(),
+            commit: commit.clone(),
+            files: Arc::new(files),
+            build_failure,
+            prepared,
+        }))
+    }
+
+    /// The hosts that sandboxes were kept from since the last call.
+    pub fn take_blocked_hosts(&self) -> BTreeSet<String> {
+        std::mem::take(&mut self.blocked_hosts.lock().unwrap())
+    }
+
+    async fn prepared(&self, commit: &Commit) -> Result<Built> {
+        let Project { setup, build, env, .. } = &*self.project;
+        let identity =
+            format!("{:?}", (self.repository.root(), setup, build, env, self.excludes()));
+        let mut may_seed = true;
+        loop {
+            let mut draft = match self.host.look_up(&identity, commit).await? {
+                Lookup::Ready(prepared) => return Ok(Ok((prepared, None))),
+                Lookup::Missing(draft) => draft,
+            };
+            let seed = if may_seed { self.seed(&mut draft, commit).await? } else { None };
+            let filled = self.fill(&draft, commit, seed.as_ref()).await;
+            let is_clean = matches!(filled, Ok(Ok(None)));
+            // What the older commit left behind may be to blame.
+            if !is_clean && seed.is_some_and(|seed| seed != *commit) {
+                may_seed = false;
+                continue;
+            }
+            return Ok(match filled? {
+                Ok(build_failure) => Ok((draft.finish(is_clean).await?, build_failure)),
+                Err(setup_failure) => Err(setup_failure),
+            });
+        }
+    }
+
+    /// Starts from an ancestor only: any other tree could show the model what came later.
+    async fn seed(&self, draft: &mut Draft, commit: &Commit) -> Result<Option<Commit>> {
+        for seed in draft.seeds().into_iter().filter_map(|id| Commit::try_from(id).ok()) {
+            if self.repository.is_ancestor(&seed, commit).await {
+                draft.seed_from(&seed).await?;
+                return Ok(Some(seed));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Returns the output of the build if it failed, or the failure of the set-up.
+    async fn fill(
+        &self,
+        draft: &Draft,
+        commit: &Commit,
+        seed: Option<&Commit>,
+    ) -> Result<Result<Option<Output>, RunError>> {
+        self.events.step("Preparing the workspace");
+        let tags = self.repository.tags(commit).await.unwrap_or_default();
+        let tips: Vec<_> =
+            tags.iter().filter_map(|tag| tag.split(' ').next()).chain([&**commit]).collect();
+        self.repository.pack_history(&tips, seed, &draft.history()).await?;
+
+        let workspace = draft.workspace()?;
+        let has_setup = self.project.setup.is_some();
+        let network = if has_setup { Network::Host } else { self.closed_network() };
+        let mut shell = Shell::open(self, &workspace, network).await?;
+        let tags = tags.iter().map(|tag| format!("{tag}\n")).collect();
+        let git_files = [
+            ("info/exclude", self.excludes()),
+            ("packed-refs", tags),
+            ("shallow", self.repository.shallow_boundary()),
+        ];
+        state::check_out(&mut shell, commit, &git_files).await?;
+        if has_setup {
+            let failure = shell.set_up().await?;
+            shell.close().await;
+            if let Some(output) = failure {
+                return Ok(Err(setup_error(&output)));
+            }
+            shell = Shell::open(self, &workspace, self.closed_network()).await?;
+        }
+        let build_failure = state::build_and_note_output(&mut shell).await?;
+        shell.record_baseline().await?;
+        shell.close().await;
+        Ok(Ok(build_failure))
+    }
+
+    fn excludes(&self) -> String {
+        let reports = self.project.checks.values().filter_map(|check| check.junit.as_deref());
+        let reports = reports.map(|path| format!("/{}", path.trim_start_matches("./")));
+        let litter =
+            LITTER.split(' ').map(String::from).chain(reports).map(|pattern| pattern + "\n");
+        format!("{}\n{}", self.repository.own_file("info/exclude"), litter.collect::<String>())
+    }
+
+    pub fn closed_network(&self) -> Network {
+        Network::Only(self.project.network.allow.clone())
+    }
+}
+
+fn setup_error(output: &Output) -> RunError {
+    let remedy = "Mend `setup` in .reprobot/project.toml; `reprobot doctor` tries it.";
+    let message =
+        format!("the project's set-up failed ({}). {remedy}\n{}", output.end, excerpt::of(output));
+    RunError::new(ErrorCode::SetupFailed, message)
+}

@@ -1,0 +1,20 @@
+//! A commit that is set up and built, and sandboxed shells in it.
+//!
+//! A [`Codebase`] prepares a [`Checkout`] of any commit, once. Each [`Shell`] works in a private view of one.
+
+pub mod browser;
+mod changes;
+mod checkout;
+mod codebase;
+pub mod excerpt;
+mod line_ends;
+pub mod project;
+mod server;
+mod shell;
+mod state;
+
+pub use changes::{MAX_CHANGED_BYTES, Unfit};
+pub use checkout::Checkout;
+pub use codebase::Codebase;
+pub use server::SERVER_TIMEOUT;
+pub use shell::{PROJECT_TIMEOUT, Shell, null_joined};

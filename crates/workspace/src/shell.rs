@@ -1,0 +1,139 @@
+//! A sandbox that knows the project: how to build it, serve it, and see what has changed in it.
+
+use std::ops::Deref;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, ensure};
+use reprobot_ecosystems::layout::is_manifest;
+use reprobot_git::{Changes, File};
+use reprobot_record::event::Event;
+use reprobot_record::redact::Redacted;
+use reprobot_sandbox::{Command, Found, Network, Output, REPO, Sandbox, Workspace};
+
+use crate::{Codebase, browser, excerpt, state};
+
+/// For the project's own commands. The run's time limit usually comes first.
+pub const PROJECT_TIMEOUT: Duration = Duration::from_secs(3600);
+
+pub struct Shell {
+    pub sandbox: Sandbox,
+    pub(crate) codebase: Codebase,
+    /// The process group of the project's server.
+    pub(crate) server: Option<i32>,
+}
+
+impl Shell {
+    pub(crate) async fn open(
+        codebase: &Codebase,
+        workspace: &Workspace,
+        network: Network,
+    ) -> Result<Self> {
+        let mut sandbox = workspace.start(network).await?;
+        // Bytecode is matched to its source by whole seconds, so it could outlive a quick edit.
+        let calm =
+            [("CI", "true"), ("NO_COLOR", "1"), ("PAGER", "cat"), ("PYTHONDONTWRITEBYTECODE", "1")];
+        sandbox.env.extend(calm.map(|(name, value)| (name.into(), value.into())));
+        sandbox.env.extend(browser::env());
+        let known = sandbox.env.clone();
+        let value_of = |name: &str| {
+            if name == "PWD" { Some(REPO) } else { known.get(name).map(String::as_str) }
+        };
+        for (name, value) in &codebase.project.env {
+            let value = shellexpand::env_with_context_no_errors(value, value_of);
+            sandbox.env.insert(name.clone(), value.into_owned());
+        }
+        Ok(Self { sandbox, codebase: codebase.clone(), server: None })
+    }
+
+    pub async fn close(self) {
+        self.sandbox.stop().await;
+    }
+
+    /// Runs a command of the model's or the project's, in view of the run's watchers.
+    pub async fn run(&mut self, command: Command) -> Result<Output> {
+        let shown = Redacted::new(command.script());
+        self.codebase.events.emit(Event::CommandStarted { command: shown.clone() });
+        let mut output = self.sandbox.run(command).await?;
+        for host in &output.blocked_hosts {
+            output.bytes.extend(
+                format!("\n[reprobot blocked a connection to {host}: it is not an allowed host]")
+                    .bytes(),
+            );
+        }
+        self.codebase
+            .blocked_hosts
+            .lock()
+            .unwrap()
+            .extend(output.blocked_hosts.iter().map(|host| Redacted::new(host).to_string()));
+        self.codebase
+            .events
+            .emit(Event::Command { command: shown, execution: excerpt::execution(&output) });
+        Ok(output)
+    }
+
+    /// Runs a command of reprobot's own, which should not fail, and returns what it printed.
+    pub async fn run_internal(&mut self, command: Command) -> Result<String> {
+        let output = self.sandbox.run(command).await?;
+        ensure!(
+            output.succeeded(),
+            "a step in the workspace failed ({}): {}",
+            output.end,
+            excerpt::of(&output)
+        );
+        Ok(String::from_utf8_lossy(&output.bytes).into_owned())
+    }
+
+    /// Runs one of the project's commands, if it has that one, and returns its output if it failed.
+    async fn run_step(&mut self, title: &str, script: Option<String>) -> Result<Option<Output>> {
+        let Some(script) = script else { return Ok(None) };
+        self.codebase.events.step(title);
+        let output = self.run(Command::new(script).timeout(PROJECT_TIMEOUT)).await?;
+        Ok((!output.succeeded()).then_some(output))
+    }
+
+    pub async fn set_up(&mut self) -> Result<Option<Output>> {
+        self.run_step("Setting up", self.codebase.project.setup.clone()).await
+    }
+
+    pub async fn build(&mut self) -> Result<Option<Output>> {
+        self.run_step("Building", self.codebase.project.build.clone()).await
+    }
+
+    pub async fn format(&mut self) -> Result<Option<Output>> {
+        self.run_step("Formatting", self.codebase.project.format.clone()).await
+    }
+
+    /// Brings set-up and build up to date with `changes`, and returns the output of the one that failed.
+    pub async fn catch_up(&mut self, changes: &Changes) -> Result<Option<Output>> {
+        if changes.keys().any(|path| is_manifest(path))
+            && let Some(failure) = self.set_up().await?
+        {
+            return Ok(Some(failure));
+        }
+        state::build_and_note_output(self).await
+    }
+
+    /// The content of a regular file, if there is one at `path`.
+    pub async fn read(&mut self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
+        Ok(match self.sandbox.read(path, limit).await? {
+            Found::File(File::Regular { content, .. }) => Some(content),
+            _ => None,
+        })
+    }
+
+    pub(crate) async fn write_text(&mut self, path: &str, text: &str) -> Result<()> {
+        let written = self.sandbox.write(path, Some(&File::plain(text))).await?;
+        written.map_err(|why| anyhow!("cannot write {path} in the workspace: {why}"))
+    }
+}
+
+pub fn null_joined<'a, P>(paths: impl IntoIterator<Item = &'a P>) -> String
+where
+    P: Deref<Target = str> + 'a,
+{
+    paths.into_iter().flat_map(|path| [path, "\0"]).collect()
+}
+
+pub(crate) fn null_separated(list: &str) -> Vec<String> {
+    list.split_terminator('\0').map(String::from).collect()
+}

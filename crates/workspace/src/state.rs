@@ -1,0 +1,87 @@
+//! What reprobot notes about a tree, in a folder beside the checkout.
+//!
+//! Only this module and its scripts know that folder. A script gets each place as a variable.
+
+use anyhow::Result;
+use reprobot_record::commit::Commit;
+use reprobot_sandbox::{Command, HISTORY, Output};
+
+use crate::shell::{Shell, null_separated};
+
+const FOLDER: &str = "../state";
+/// Files from the host, for the checkout's git folder.
+const GIT_FILES: &str = "git-files";
+const PLACES: [(&str, &str); 6] = [
+    ("GIT_FILES", GIT_FILES),
+    // The git folder of an earlier commit, while a new one is made.
+    ("OLD_GIT", "old-git"),
+    // A second git folder, whose index is what changes are measured against.
+    ("BASELINE_GIT", "baseline-git"),
+    // The tracked files that set-up or the build changed, one to a line.
+    ("TOUCHED", "touched"),
+    // An empty file that is older than all that the build wrote.
+    ("BUILD_BEGAN", "build-began"),
+    // The files that the build wrote, each ended by a null.
+    ("BUILD_OUTPUT", "build-output"),
+];
+const MAX_LIST_BYTES: u64 = 128 << 20;
+
+fn script(text: &str) -> Command {
+    let places = PLACES.map(|(variable, name)| format!("{variable}={FOLDER}/{name}\n"));
+    Command::new(places.concat() + text).keep(MAX_LIST_BYTES)
+}
+
+/// Makes the tree a checkout of `commit`. `git_files` go into its git folder, by their path there.
+pub async fn check_out(
+    shell: &mut Shell,
+    commit: &Commit,
+    git_files: &[(&str, String)],
+) -> Result<()> {
+    for (name, text) in git_files {
+        shell.write_text(&format!("{FOLDER}/{GIT_FILES}/{name}"), text).await?;
+    }
+    let format = shell.codebase.repository.object_format();
+    let check_out =
+        script(include_str!("scripts/check-out.sh")).arg(&**commit).arg(format).arg(HISTORY);
+    shell.run_internal(check_out).await.map(drop)
+}
+
+/// Moves the checkout to `commit`, and says whether it could. `pack` has the objects that its history lacks.
+pub async fn move_to(shell: &mut Shell, commit: &Commit, pack: Vec<u8>) -> Result<bool> {
+    let command = script(include_str!("scripts/move.sh")).arg(&**commit).input(pack);
+    Ok(shell.sandbox.run(command).await?.succeeded())
+}
+
+/// Returns the output of the build, if it failed.
+pub async fn build_and_note_output(shell: &mut Shell) -> Result<Option<Output>> {
+    if shell.codebase.project.build.is_none() {
+        return Ok(None);
+    }
+    // File times move in ticks of up to 10 ms, and the build's first file must fall in a later one.
+    shell.run_internal(script(r#"touch "$BUILD_BEGAN" && sleep 0.011"#)).await?;
+    let failure = shell.build().await?;
+    shell.run_internal(script(include_str!("scripts/note-build-output.sh"))).await?;
+    Ok(failure)
+}
+
+pub async fn build_output(shell: &mut Shell) -> Result<Vec<String>> {
+    list(shell, r#"[[ ! -f $BUILD_OUTPUT ]] || cat "$BUILD_OUTPUT""#).await
+}
+
+pub async fn record_baseline(shell: &mut Shell) -> Result<()> {
+    shell.run_internal(script(include_str!("scripts/record-baseline.sh"))).await.map(drop)
+}
+
+pub async fn changed_paths(shell: &mut Shell) -> Result<Vec<String>> {
+    let git = r#"git --git-dir="$BASELINE_GIT" --work-tree=."#;
+    list(shell, &format!("{git} ls-files -z --modified --others --exclude-standard 2>/dev/null"))
+        .await
+}
+
+pub async fn touched_by_setup(shell: &mut Shell) -> Result<Vec<String>> {
+    list(shell, r#"head -n 20 "$TOUCHED" | tr '\n' '\0'"#).await
+}
+
+async fn list(shell: &mut Shell, text: &str) -> Result<Vec<String>> {
+    Ok(null_separated(&shell.run_internal(script(text)).await?))
+}
