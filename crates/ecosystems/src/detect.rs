@@ -7,10 +7,14 @@ mod plan;
 mod tests;
 mod tree;
 
-pub(crate) use self::plan::{Plan, TOOLS, first_of, folders, word};
+pub(crate) use self::plan::{Plan, TOOLS, first_of, folders, going_without, word};
 pub(crate) use self::tree::Tree;
 use crate::languages::ALL;
 use crate::project::Project;
+
+/// Starts the line that a set-up prints when it goes on without something that it wanted. What it
+/// leaves may serve one run, but must not be kept: the cause may be a registry that is down.
+pub const INCOMPLETE: &str = "reprobot: set-up is incomplete:";
 
 #[derive(Clone, Debug)]
 pub struct Detected {
@@ -25,7 +29,10 @@ pub fn detect(files: &[String], read: impl Fn(&str) -> Option<String>) -> Detect
     let mut plan = Plan::default();
     if tree.has(".gitmodules") {
         // Many are optional, or private, so one that cannot be fetched does not stop the rest.
-        plan.setup.push("git submodule update --init --recursive || true".into());
+        plan.setup.push(first_of([
+            "git submodule update --init --recursive".into(),
+            going_without("its submodules"),
+        ]));
     }
     let present: Vec<_> = ALL.iter().filter(|kind| tree.has_any(kind.files().roots)).collect();
     for ecosystem in &present {

@@ -1,7 +1,7 @@
 //! What reprobot asks of a language. The answers are in [`crate::languages`].
 
 use crate::detect::{Plan, Tree};
-use crate::results::Tests;
+use crate::results::{Listed, Tally};
 use crate::snippet::{Pasted, Script};
 use crate::try_fix::{Candidate, Manifests};
 
@@ -16,7 +16,7 @@ pub trait Ecosystem: Sync {
     }
 
     /// Adds the steps that set up, build and check the project.
-    fn plan(&self, plan: &mut Plan, tree: &Tree);
+    fn plan(&self, _plan: &mut Plan, _tree: &Tree) {}
 
     /// The language's part of [`crate::variables`].
     fn variables(&self) -> &'static [(&'static str, &'static str)] {
@@ -24,9 +24,17 @@ pub trait Ecosystem: Sync {
     }
 
     /// The tests that the language's runners listed in `output`.
-    fn printed_tests(&self, _output: &str) -> Tests {
-        Tests::new()
+    fn printed_tests(&self, _output: &str) -> Listed {
+        Listed::new()
     }
+
+    /// The tests in a report that is in a runner's own format.
+    fn reported_tests(&self, _report: &str) -> Option<Listed> {
+        None
+    }
+
+    /// The sum of the summaries that the language's runners printed in `output`.
+    fn tally(&self, output: &str) -> Option<Tally>;
 
     fn pasted(&self) -> Pasted;
 
@@ -49,6 +57,8 @@ pub struct Files {
     pub roots: &'static [&'static str],
     /// The extensions of source files.
     pub extensions: &'static str,
+    /// A regular expression for a comment, in a group, or else a literal that could hide one.
+    pub comments: &'static str,
     pub tests: &'static str,
     /// What declares dependencies.
     pub manifests: &'static str,

@@ -1,6 +1,8 @@
 //! One module for each language. To add a language, write its module and list it here.
 
+mod c;
 mod go;
+mod java;
 mod node;
 mod python;
 pub mod rust;
@@ -10,4 +12,4 @@ use crate::ecosystem::Ecosystem;
 
 /// Where two could answer a question, the earlier one does.
 pub const ALL: &[&dyn Ecosystem] =
-    &[&python::Python, &node::Node, &rust::Rust, &go::Go, &shell::Shell];
+    &[&python::Python, &node::Node, &rust::Rust, &go::Go, &java::Java, &c::C, &shell::Shell];

@@ -1,9 +1,13 @@
 //! What each file of a repository is to the prover: source, test, manifest, scratch or protected.
 
+mod comments;
+
 use std::sync::LazyLock;
 
 use reprobot_record::paths::is_scratch;
 
+pub(crate) use self::comments::LIKE_C;
+pub use self::comments::is_in_comment;
 use crate::ecosystem::Files;
 use crate::languages::ALL;
 use crate::project::{Globs, Project};
@@ -11,12 +15,12 @@ use crate::project::{Globs, Project};
 /// What belongs to no one language, or to one that has no module.
 const COMMON: Files = Files {
     roots: &[],
-    extensions: "awk c cc clj cpp cs css cxx dart el erl ex fs groovy h hpp hs htm html java jl kt \
-                 lua m ml nim php pl pm proto ps1 r rb scala scss sql swift tcl zig",
+    extensions: "awk clj cs css dart el erl ex fs hs htm html jl lua m ml nim php pl pm proto ps1 r \
+                 rb scss sql swift tcl zig",
+    comments: r#"((?:^|\s)(?:#|//|-- ).*|(?s:/\*\s.*?\*/|/\*\*\s.*?\*/|<!--.*?-->))|"(?:\\.|[^"\\\n])*"|'[^'\n]*'"#,
     tests: "tests test spec e2e /testing /t *_test.* *_spec.rb",
-    manifests: "*.lock Gemfile *.gemspec composer.json pom.xml *.gradle *.gradle.kts mix.exs",
-    runner_settings: "Makefile makefile GNUmakefile *.mk CMakeLists.txt justfile Justfile Taskfile.yml \
-                      gradlew mvnw configure",
+    manifests: "*.lock Gemfile *.gemspec composer.json mix.exs",
+    runner_settings: "Makefile makefile GNUmakefile *.mk justfile Justfile Taskfile.yml",
     tooling: "",
     litter: "/.bot-artifacts/ *.orig *.rej *.bak *~ *.swp *.log nohup.out /core !/core/ /core.[0-9]*",
     dependencies: "",
@@ -103,19 +107,36 @@ pub fn dependency_folders() -> impl Iterator<Item = &'static str> {
     patterns(|files| files.dependencies)
 }
 
+/// Whether `path` is documentation.
 pub fn is_prose(path: &str) -> bool {
-    path.ends_with(".md") || path.ends_with(".rst")
+    static DOCS: LazyLock<Globs> =
+        LazyLock::new(|| globs(["docs", "doc", "{README,CHANGELOG,CHANGES,NEWS,HISTORY,FAQ}*"]));
+    let reads_like_it = match extension(path) {
+        Some("md" | "mdx" | "markdown" | "rst" | "adoc" | "asciidoc" | "rdoc" | "pod") => true,
+        // Beside code or tests, a text file is their data.
+        Some("txt") => !TESTS.matches(path) && !SOURCE_FOLDERS.matches(path),
+        Some("html") => DOCS.matches(path) && !SOURCE_FOLDERS.matches(path),
+        _ => DOCS.matches(path) && !SOURCE_FOLDERS.matches(path) && !has_source_extension(path),
+    };
+    reads_like_it && !is_runner_setting(path)
+}
+
+pub(crate) fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+fn extension(path: &str) -> Option<&str> {
+    Some(file_name(path).rsplit_once('.')?.1)
+}
+
+pub(crate) fn has_source_extension(path: &str) -> bool {
+    extension(path).is_some_and(|it| EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(it)))
 }
 
 fn is_code(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    match name.rsplit_once('.') {
-        Some((_, extension)) => {
-            EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(extension))
-        }
-        // A script, unlike LICENSE or Makefile.
-        None => name.starts_with(char::is_lowercase),
-    }
+    // A script, unlike LICENSE or Makefile.
+    let is_script = extension(path).is_none() && file_name(path).starts_with(char::is_lowercase);
+    is_script || has_source_extension(path)
 }
 
 #[cfg(test)]
@@ -133,6 +154,21 @@ mod tests {
                     README.md .eslintrc.js vendor/x/y.go run_tests.sh build.rs .bot-artifacts/repro.py";
         for path in kept.split(' ') {
             assert!(!project.is_source(path), "{path}");
+        }
+    }
+
+    #[test]
+    fn prose_and_runner_settings_are_told_from_their_lookalikes() {
+        let kinds = [
+            ("README NEWS.txt a/b.adoc docs/api.html doc/tool.1", true, false),
+            ("requirements-dev.txt docs/Makefile a/CMakeLists.txt tests/conftest.py", false, true),
+            ("scripts/test.sh run_tests.py a/jest.config.js .mocharc.yml pom.xml", false, true),
+            ("src/run_latest.py src/app.config.js src/words.txt docs/conf.py", false, false),
+        ];
+        for (paths, prose, setting) in kinds {
+            for path in paths.split(' ') {
+                assert_eq!((is_prose(path), is_runner_setting(path)), (prose, setting), "{path}");
+            }
         }
     }
 

@@ -4,6 +4,7 @@ pub mod detect;
 mod ecosystem;
 mod languages;
 pub mod layout;
+mod pattern;
 pub mod project;
 pub mod results;
 pub mod snippet;
@@ -15,9 +16,4 @@ pub use self::languages::rust::inline_tests;
 /// They turn caches of results off, and make a runner say which tests it skipped.
 pub fn variables() -> impl Iterator<Item = (&'static str, &'static str)> {
     languages::ALL.iter().flat_map(|ecosystem| ecosystem.variables()).copied()
-}
-
-/// Compiles a pattern that is written in this crate.
-fn pattern(source: &str) -> regex::Regex {
-    regex::Regex::new(source).expect("the built-in patterns are valid")
 }

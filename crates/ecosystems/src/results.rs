@@ -1,11 +1,22 @@
-//! Whether one of the project's checks is worse with a fix than without it.
+//! What a test runner said about each test, and about all of them.
 
+mod junit;
 mod printed;
+mod tally;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
 
-pub(crate) use self::printed::listed;
+use serde::{Deserialize, Serialize};
+
+pub use self::junit::parse_junit;
 pub use self::printed::parse_printed;
+pub(crate) use self::tally::summed;
+pub use self::tally::{Tally, tally};
+use crate::languages::ALL;
+
+/// The name that stands for all the tests of a file or package that would not load.
+const LOADING: &str = "(loading)";
 
 /// One run of a check.
 #[derive(Clone, Debug)]
@@ -17,40 +28,42 @@ pub struct CheckRun {
 
 pub type Tests = BTreeMap<TestId, Status>;
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// Tests in the order of their runner's listing, where two may still have one id.
+pub(crate) type Listed = Vec<(TestId, Status)>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct TestId {
-    class: String,
-    name: String,
+    /// Its file, package or class, as far as the runner tells. It may be empty.
+    pub suite: String,
+    pub name: String,
 }
 
 /// From best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Status {
     Passed,
     Skipped,
     Failed,
 }
 
-/// Reads test cases at any depth: JUnit XML has no standard, and runners nest it as they like.
-pub fn parse_junit(xml: &str) -> Option<Tests> {
-    let document = roxmltree::Document::parse(xml).ok()?;
-    let mut tests = Tests::new();
-    for case in document.descendants().filter(|node| node.has_tag_name("testcase")) {
-        let has = |tag: &str| case.children().any(|child| child.has_tag_name(tag));
-        let status = match (has("failure") || has("error"), has("skipped")) {
-            (true, _) => Status::Failed,
-            (_, true) => Status::Skipped,
-            _ => Status::Passed,
-        };
-        let suite = case.parent().and_then(|suite| suite.attribute("name"));
-        let class: Vec<_> = suite.into_iter().chain(case.attribute("classname")).collect();
-        let id = TestId {
-            class: class.join(" "),
-            name: case.attribute("name").unwrap_or_default().to_owned(),
-        };
-        tests.entry(id).and_modify(|known| *known = status.max(*known)).or_insert(status);
-    }
-    Some(tests)
+/// Reads the file that a check's `junit` names: JUnit XML, or a runner's own format.
+pub fn parse_report(text: &str) -> Option<Tests> {
+    let own_format = || ALL.iter().find_map(|ecosystem| ecosystem.reported_tests(text));
+    parse_junit(text).or_else(|| own_format().map(distinct))
+}
+
+/// Numbers the tests that a runner gives one name, so that none hides another.
+fn distinct(listed: Listed) -> Tests {
+    let mut seen = HashMap::new();
+    let numbered = listed.into_iter().map(|(mut id, status)| {
+        let count = *seen.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1);
+        if count > 1 {
+            id.suite = format!("{} #{count}", id.suite).trim_start().into();
+        }
+        (id, status)
+    });
+    numbered.collect()
 }
 
 impl CheckRun {
@@ -103,27 +116,48 @@ impl CheckRun {
 }
 
 impl TestId {
-    fn without_parameters(&self) -> &str {
-        self.name.split('[').next().unwrap_or_default()
+    pub(crate) fn new(suite: impl Into<String>, name: impl Into<String>) -> Self {
+        Self { suite: suite.into(), name: name.into() }
+    }
+
+    pub(crate) fn loading(suite: impl Into<String>) -> Self {
+        Self::new(suite, LOADING)
+    }
+
+    /// The name of the test that `name[case]` or `Name/case` is one case of.
+    pub fn without_parameters(&self) -> &str {
+        let is_sentence = self.name.contains(' ');
+        let starts_case = |letter| letter == '[' || (letter == '/' && !is_sentence);
+        self.name.split(starts_case).find(|name| !name.is_empty()).unwrap_or_default()
     }
 
     /// A declaration may qualify the name (`tests/a.py::name`) or leave out its parameters.
-    fn is_among(&self, declared: &[&str]) -> bool {
+    pub fn is_among(&self, declared: &[&str]) -> bool {
         let ends_in_word = |text: &str, word: &str| {
             let rest = text.strip_suffix(word).filter(|_| !word.is_empty());
             rest.is_some_and(|rest| {
                 rest.is_empty() || rest.ends_with([':', '.', '>', '/', '#']) || rest.ends_with("> ")
             })
         };
-        let names = [self.name.as_str(), self.without_parameters()];
+        let as_sentence = self.name.replace(" > ", " ");
+        let names = [&self.name, &as_sentence, self.without_parameters()];
         declared.iter().any(|declared| {
             names.iter().any(|name| ends_in_word(declared, name) || ends_in_word(name, declared))
         })
     }
 
-    /// pytest and Vitest report a file that will not load as a test, which goes when the file is mended.
-    fn is_load_failure(&self) -> bool {
-        self.class.ends_with(' ') || self.class.ends_with(&self.name)
+    /// Whether this is no test, but a file or package that would not load. It goes once that is mended.
+    pub fn is_load_failure(&self) -> bool {
+        self.name == LOADING
+    }
+}
+
+impl fmt::Display for TestId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.suite.as_str() {
+            "" => f.write_str(&self.name),
+            suite => write!(f, "{suite} > {}", self.name),
+        }
     }
 }
 
@@ -182,7 +216,7 @@ mod tests {
 
     #[test]
     fn mending_a_file_that_would_not_load_loses_nothing() {
-        let xml = "<testsuite name='pytest'><testcase classname='' name='tests.m'><error/></testcase></testsuite>";
+        let xml = "<testsuite name='pytest'><testcase classname='' name='tests.m'><error message='collection failure'/></testcase></testsuite>";
         let base = CheckRun { passed: false, tests: parse_junit(xml) };
         assert!(run("a").regressions(&base, &[]).is_empty());
     }

@@ -16,7 +16,7 @@ pub use self::frames::frames;
 pub(crate) use self::transcript::Prompts;
 use crate::ecosystem::Ecosystem;
 use crate::languages::ALL;
-use crate::pattern;
+use crate::pattern::pattern;
 
 /// Each candidate costs a proof.
 const MAX_CANDIDATES: usize = 3;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::Detected;
+use super::{Detected, INCOMPLETE};
 use crate::project::{Check, Globs, PROJECT_FILE, Project};
 
 /// Where set-up puts the package managers that it installs. It is outside the checkout.
@@ -30,11 +30,17 @@ impl Plan {
         self.project.checks.entry(name.into()).insert_entry(check).into_mut()
     }
 
-    /// Adds a check that writes JUnit XML. `run` is given the file's path, as a shell word.
-    pub fn junit_check(&mut self, name: &str, run: impl FnOnce(&str) -> String) -> &mut Check {
+    /// Adds a check that writes a report of its tests. `run` is given its path, as a shell word.
+    pub fn reporting_check(
+        &mut self,
+        name: &str,
+        extension: &str,
+        run: impl FnOnce(&str) -> String,
+    ) -> &mut Check {
         let stem = name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
-        let file = format!(".bot-artifacts/{stem}.xml");
-        let check = self.check(name, run(&format!("\"$PWD/{file}\"")));
+        let file = format!(".bot-artifacts/{stem}.{extension}");
+        let run = run(&format!("\"$PWD/{file}\""));
+        let check = self.check(name, format!("mkdir -p .bot-artifacts; {run}"));
         check.junit = Some(file);
         check
     }
@@ -63,13 +69,18 @@ fn script(steps: &[String]) -> Option<String> {
     match steps {
         [] => None,
         [only] => Some(only.clone()),
-        _ => Some(format!("set -e\n{}\n", steps.join("\n"))),
+        _ => Some(format!("{}\n", steps.join("\n"))),
     }
 }
 
 /// One step that tries each command in turn, until one succeeds.
 pub fn first_of(commands: impl IntoIterator<Item = String>) -> String {
     commands.into_iter().collect::<Vec<_>>().join(" ||\n  ")
+}
+
+/// The command with which set-up says that it goes on without `what`.
+pub fn going_without(what: &str) -> String {
+    format!("echo {}", word(&format!("{INCOMPLETE} it goes on without {what}")))
 }
 
 /// Patterns for everything in these folders.

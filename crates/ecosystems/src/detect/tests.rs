@@ -25,7 +25,7 @@ fn python_with_nothing_to_install_has_no_setup() {
         let Detected { project, advice } = of(files);
         assert_eq!((project.setup, project.format, advice), (None, None, vec![]));
         assert_eq!(project.env["PYTHONPATH"], "$PWD/src");
-        assert_eq!(project.checks["unittest"].run, "python3 -m unittest discover -s tests");
+        assert_eq!(project.checks["unittest"].run, "python3 -m unittest discover -v -s tests");
     }
 }
 
@@ -40,7 +40,7 @@ fn a_released_python_package_is_installed_last_under_its_own_version() {
     ]);
     let setup = project.setup.unwrap();
     let (before, project_install) = setup.split_once("PRETEND_VERSION=4.3.0").unwrap();
-    has(before, "-r requirements/tests.txt || true");
+    has(before, "-r requirements/tests.txt ||\n  echo 'reprobot: set-up is incomplete:");
     has(project_install, "-e '.[tests]' ||");
     assert_eq!(project.checks["pytest"].junit.as_deref(), Some(".bot-artifacts/pytest.xml"));
 }
@@ -75,6 +75,20 @@ fn npm_falls_back_on_what_the_tests_need_and_then_on_nothing() {
         "devDependencies": {"tape": "^5", "mock": "1", "linter": "1"}}"#;
     let setup = setup(&[("package.json", manifest), ("test/a.js", "require('mock')")]);
     has(&setup, "install_without_dev tape@'^5' mock@1 ||\n  install_without_dev\n");
+}
+
+#[test]
+fn the_runner_is_found_behind_other_scripts_and_linters() {
+    for (scripts, expected) in [
+        (r#""test": "jest""#, "; npm run test -- --json --outputFile="),
+        (r#""test": "xo && ava && tsd""#, "ava --tap"),
+        (r#""test": "tsc && npm run unit", "unit": "c8 mocha""#, "; tsc && c8 mocha --reporter"),
+        (r#""test": "npm test""#, "npm run test"),
+    ] {
+        let manifest = format!(r#"{{"scripts": {{{scripts}}}}}"#);
+        let run = &of(&[("package.json", &manifest), ("test.js", "")]).project.checks["test"].run;
+        assert!(run.contains(expected) && !run.contains("xo"), "{run}");
+    }
 }
 
 #[test]
@@ -122,7 +136,7 @@ fn a_workspace_checks_each_package_when_it_or_what_it_uses_changes() {
 #[test]
 fn several_ecosystems_add_up() {
     let Detected { project, .. } = of(&[("Cargo.toml", ""), ("go.mod", ""), ("a_test.go", "")]);
-    assert_eq!(project.setup.as_deref(), Some("set -e\ncargo fetch\ngo mod download\n"));
+    assert_eq!(project.setup.as_deref(), Some("cargo fetch\ngo mod download\n"));
     assert_eq!(project.env["PATH"], "$PWD/target/debug:$PWD/.gobin:$PATH");
     assert_eq!(project.checks.keys().collect::<Vec<_>>(), ["cargo-test", "go-test"]);
 }

@@ -1,8 +1,11 @@
 //! Go modules.
 
+mod results;
+
 use crate::detect::{Plan, Tree};
 use crate::ecosystem::{Ecosystem, Files};
-use crate::results::{Status, Tests, listed};
+use crate::layout::LIKE_C;
+use crate::results::{Listed, Tally};
 use crate::snippet::Pasted;
 use crate::try_fix::{Candidate, Manifests};
 
@@ -17,6 +20,7 @@ impl Ecosystem for Go {
         Files {
             roots: &["go.mod"],
             extensions: "go",
+            comments: LIKE_C,
             tests: "*_test.go testdata",
             manifests: "go.mod go.sum go.work",
             runner_settings: ".golangci.*",
@@ -39,11 +43,17 @@ impl Ecosystem for Go {
         }
     }
 
-    fn printed_tests(&self, output: &str) -> Tests {
-        // Without -v, Go lists only the failures, and a test that was mended would seem to be gone.
-        let lines = output.contains("=== RUN ").then(|| output.lines()).into_iter().flatten();
-        // A package is named after its tests.
-        listed(lines.rev(), go_package, go_line)
+    fn variables(&self) -> &'static [(&'static str, &'static str)] {
+        // Unlike -v, -test.v means nothing to `go build` and `go run`.
+        &[("GOFLAGS", "-count=1 -test.v=true")]
+    }
+
+    fn printed_tests(&self, output: &str) -> Listed {
+        results::tests(output)
+    }
+
+    fn tally(&self, output: &str) -> Option<Tally> {
+        results::tally(output)
     }
 
     fn pasted(&self) -> Pasted {
@@ -62,20 +72,4 @@ impl Ecosystem for Go {
         let verb = if file("main.go").is_some() { "install" } else { "get" };
         Some(format!("go {verb} {module}@{}", fix.commit))
     }
-}
-
-fn go_package(line: &str) -> Option<&str> {
-    line.strip_prefix("ok  \t").or_else(|| line.strip_prefix("FAIL\t"))?.split('\t').next()
-}
-
-/// Subtests are indented, and left out: their names can differ from run to run.
-fn go_line(line: &str) -> Option<(&str, Status)> {
-    let (result, rest) = line.strip_prefix("--- ")?.split_once(": ")?;
-    let status = match result {
-        "PASS" => Status::Passed,
-        "SKIP" => Status::Skipped,
-        "FAIL" => Status::Failed,
-        _ => return None,
-    };
-    Some((rest.split(' ').next()?, status))
 }

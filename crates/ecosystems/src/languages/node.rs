@@ -4,11 +4,15 @@ mod manager;
 mod npm;
 mod package;
 mod plan;
+mod results;
+mod runner;
 
 use serde_json::Value;
 
 use crate::detect::{Plan, Tree};
 use crate::ecosystem::{Ecosystem, Files};
+use crate::layout::LIKE_C;
+use crate::results::{Listed, Tally};
 use crate::snippet::{Pasted, Script};
 use crate::try_fix::{Candidate, Manifests};
 
@@ -23,6 +27,7 @@ impl Ecosystem for Node {
         Files {
             roots: &["package.json"],
             extensions: "js jsx cjs mjs ts tsx cts mts astro svelte vue",
+            comments: LIKE_C,
             tests: "__tests__ __snapshots__ __mocks__ __fixtures__ *.test.* *.spec.* *.test-d.ts \
                     *.snap test.{js,cjs,mjs,ts}",
             manifests: "package.json package-lock.json npm-shrinkwrap.json pnpm-lock.yaml \
@@ -40,6 +45,14 @@ impl Ecosystem for Node {
 
     fn plan(&self, plan: &mut Plan, tree: &Tree) {
         plan::plan(plan, tree);
+    }
+
+    fn reported_tests(&self, report: &str) -> Option<Listed> {
+        results::jest_report(report)
+    }
+
+    fn tally(&self, output: &str) -> Option<Tally> {
+        results::tally(output)
     }
 
     fn pasted(&self) -> Pasted {

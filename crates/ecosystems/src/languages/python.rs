@@ -2,9 +2,11 @@
 
 mod metadata;
 mod plan;
+mod results;
 
 use crate::detect::{Plan, Tree};
 use crate::ecosystem::{Ecosystem, Files};
+use crate::results::{Listed, Tally};
 use crate::snippet::{Pasted, Prompts, Script};
 use crate::try_fix::{Candidate, Manifests};
 
@@ -19,6 +21,7 @@ impl Ecosystem for Python {
         Files {
             roots: &["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"],
             extensions: "py pyi pyx pxd",
+            comments: r#"(#.*|^[ \t]*[rRuU]?(?s:""".*?"""|'{3}.*?'{3}))|(?s:""".*?"""|'{3}.*?'{3})|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#,
             tests: "test_*.py *_test.py tests.py conftest.py",
             manifests: "pyproject.toml setup.py setup.cfg *requirements*.txt requirements/*.txt \
                         constraints*.txt Pipfile Pipfile.lock uv.lock poetry.lock pdm.lock",
@@ -42,6 +45,14 @@ impl Ecosystem for Python {
     fn variables(&self) -> &'static [(&'static str, &'static str)] {
         // Bytecode is trusted while its source keeps its size and its second of modification.
         &[("PYTHONDONTWRITEBYTECODE", "1")]
+    }
+
+    fn printed_tests(&self, output: &str) -> Listed {
+        results::unittest(output)
+    }
+
+    fn tally(&self, output: &str) -> Option<Tally> {
+        results::tally(output)
     }
 
     fn pasted(&self) -> Pasted {

@@ -1,11 +1,12 @@
 //! Rust, with Cargo.
 
 pub mod inline_tests;
+mod results;
 mod snippet;
 
 use crate::detect::{Plan, Tree};
 use crate::ecosystem::{Ecosystem, Files};
-use crate::results::{Status, Tests, listed};
+use crate::results::{Listed, Tally};
 use crate::snippet::{Pasted, Script};
 use crate::try_fix::{Candidate, Manifests};
 
@@ -20,6 +21,7 @@ impl Ecosystem for Rust {
         Files {
             roots: &["Cargo.toml"],
             extensions: "rs",
+            comments: r###"(//.*|/\*(?s:.*?)\*/)|(?s:r#+".*?"#+|"(?:\\.|[^"\\])*")|'(?:\\.|[^'\\])'"###,
             tests: "tests.rs *.snap",
             manifests: "Cargo.toml Cargo.lock",
             runner_settings: ".cargo/config .cargo/config.toml .config/nextest.toml clippy.toml",
@@ -48,8 +50,12 @@ impl Ecosystem for Rust {
         }
     }
 
-    fn printed_tests(&self, output: &str) -> Tests {
-        listed(output.lines(), cargo_target, cargo_line)
+    fn printed_tests(&self, output: &str) -> Listed {
+        results::tests(output)
+    }
+
+    fn tally(&self, output: &str) -> Option<Tally> {
+        results::tally(output)
     }
 
     fn pasted(&self) -> Pasted {
@@ -82,24 +88,4 @@ impl Ecosystem for Rust {
         let verb = if file("src/main.rs").is_some() { "install" } else { "add" };
         Some(format!("cargo {verb} {name} --git {} --rev {}", fix.remote, fix.commit))
     }
-}
-
-/// Without the hash that ends its executable's name, which changes with the dependencies.
-fn cargo_target(line: &str) -> Option<&str> {
-    let line = line.trim_start();
-    line.strip_prefix("Doc-tests ")
-        .or_else(|| Some(line.strip_prefix("Running ")?.strip_suffix(')')?.rsplit_once('-')?.0))
-}
-
-fn cargo_line(line: &str) -> Option<(&str, Status)> {
-    let (name, result) = line.strip_prefix("test ")?.split_once(" ... ")?;
-    let status = match result.split(',').next()? {
-        "ok" => Status::Passed,
-        "ignored" => Status::Skipped,
-        "FAILED" => Status::Failed,
-        _ => return None,
-    };
-    // A doc test is named by its line, which any edit above it moves.
-    let name = name.split(" (line ").next()?;
-    Some((name.trim_end_matches(" - should panic"), status))
 }

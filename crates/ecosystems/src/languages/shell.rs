@@ -1,7 +1,9 @@
 //! Shell scripts, and the commands of any project's program.
 
-use crate::detect::{Plan, Tree};
+mod results;
+
 use crate::ecosystem::{Ecosystem, Files};
+use crate::results::{Listed, Tally};
 use crate::snippet::{Pasted, Prompts, Script};
 
 /// The checkout stands in for what these would fetch.
@@ -18,6 +20,7 @@ impl Ecosystem for Shell {
     fn files(&self) -> Files {
         Files {
             extensions: "sh bash zsh",
+            comments: r#"(?:^|\s)(#.*)|"(?:\\.|[^"\\])*"|'[^'\n]*'"#,
             tests: "*.bats",
             runner_settings: "{run_test,run-test,runtest}{s,s.*,.*} /{test,tests,check}.sh \
                               {scripts,script,bin,ci,.ci}/{test,tests,test.*,tests.*,test-*,test_*}",
@@ -25,7 +28,13 @@ impl Ecosystem for Shell {
         }
     }
 
-    fn plan(&self, _plan: &mut Plan, _tree: &Tree) {}
+    fn printed_tests(&self, output: &str) -> Listed {
+        results::tap(output)
+    }
+
+    fn tally(&self, output: &str) -> Option<Tally> {
+        results::tally(output)
+    }
 
     fn pasted(&self) -> Pasted {
         Pasted {

@@ -1,28 +1,14 @@
 //! The results of the test runners that cannot write a report, read from what they print.
 
-use super::{Status, TestId, Tests};
+use super::{Listed, Tests, distinct};
 use crate::languages::ALL;
+use crate::pattern::plain;
 
 /// `None` unless a known runner lists its tests in `output`.
 pub fn parse_printed(output: &str) -> Option<Tests> {
-    let tests: Tests = ALL.iter().flat_map(|ecosystem| ecosystem.printed_tests(output)).collect();
-    (!tests.is_empty()).then_some(tests)
-}
-
-pub(crate) fn listed<'a>(
-    lines: impl Iterator<Item = &'a str>,
-    group_of: fn(&str) -> Option<&str>,
-    test_of: fn(&str) -> Option<(&str, Status)>,
-) -> Tests {
-    let (mut tests, mut group) = (Tests::new(), "");
-    for line in lines {
-        group = group_of(line).unwrap_or(group);
-        if let Some((name, status)) = test_of(line) {
-            let id = TestId { class: group.into(), name: name.into() };
-            tests.entry(id).and_modify(|known| *known = status.max(*known)).or_insert(status);
-        }
-    }
-    tests
+    let output = plain(output);
+    let listed: Listed = ALL.iter().flat_map(|it| it.printed_tests(&output)).collect();
+    (!listed.is_empty()).then(|| distinct(listed))
 }
 
 #[cfg(test)]
@@ -44,7 +30,8 @@ mod tests {
 
     #[test]
     fn a_failure_hides_no_namesake() {
-        let cargo = "Running a.rs (a-01)\ntest t ... FAILED\nRunning b.rs (b-02)\ntest t ... ok";
+        let cargo =
+            "Running a.rs (deps/a-01)\ntest t ... FAILED\nRunning b.rs (deps/b-02)\ntest t ... ok";
         let fixed = cargo.replace("ok", "FAILED").replace("-0", "-9");
         assert_eq!(regressions(cargo, &fixed), ["`t` now fails"]);
         let go = "=== RUN   T\n--- FAIL: T (0s)\nFAIL\ta\t1s\n--- PASS: T (0s)\nok  \tb\t1s";

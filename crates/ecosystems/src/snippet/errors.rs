@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use regex::Regex;
 
 use crate::languages::ALL;
-use crate::pattern;
+use crate::pattern::pattern;
 
 /// What a command-line program says when it gives up. It counts only when nothing crashed.
 const COMPLAINT: &str = r"^((?:[\w.-]+: )?(?:error|fatal): \S.*)";

@@ -5,7 +5,7 @@ use regex::Regex;
 use reprobot_record::claims::Location;
 
 use crate::languages::ALL;
-use crate::pattern;
+use crate::pattern::pattern;
 
 const MAX_FRAMES: usize = 10;
 

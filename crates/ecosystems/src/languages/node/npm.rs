@@ -1,8 +1,9 @@
 //! Installs with npm, and with less and less of what development wants until that works.
 
 use super::package::Package;
-use super::plan::{TEST_SCRIPTS, install_scripts, is_test};
-use crate::detect::{Plan, Tree, first_of, word};
+use super::plan::install_scripts;
+use super::runner::{TEST_SCRIPTS, is_test};
+use crate::detect::{Plan, Tree, first_of, going_without, word};
 
 /// Unlike `npm ci`, this keeps what is already there, and it too obeys the lock file. `--force` gets
 /// past the peer conflicts of old packages. By default, npm waits a minute for a host that is gone.
@@ -31,9 +32,10 @@ pub(super) fn install(plan: &mut Plan, tree: &Tree, root: &Package) {
     if root.has("devDependencies") {
         let needed = needed_by_tests(tree, root);
         let for_tests = (!needed.is_empty()).then(|| format!("install_without_dev {needed}"));
-        let tries = [Some("install_all".into()), for_tests, Some("install_without_dev".into())];
+        let fewer = first_of(for_tests.into_iter().chain(["install_without_dev".into()]));
+        let notice = going_without("some of devDependencies");
         plan.setup.extend([INSTALL_ALL.into(), INSTALL_WITHOUT_DEV.into()]);
-        plan.setup.push(first_of(tries.into_iter().flatten()));
+        plan.setup.push(format!("if ! install_all; then\n  {notice}\n  {fewer}\nfi"));
     } else {
         plan.setup.push("install".into());
     }

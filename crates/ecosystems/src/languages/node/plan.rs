@@ -2,11 +2,9 @@
 
 use super::manager::Manager;
 use super::package::Package;
-use crate::detect::{Plan, Tree, first_of, folders, word};
-use crate::project::Check;
+use super::runner::{test_check, test_script};
+use crate::detect::{Plan, Tree, first_of, folders, going_without, word};
 
-/// In order of preference: `test` often adds lint, coverage or an audit that needs the network.
-pub(super) const TEST_SCRIPTS: [&str; 3] = ["tests-only", "test:unit", "test"];
 const LOCK_FILES: [&str; 3] = ["package-lock.json", "pnpm-lock.yaml", "yarn.lock"];
 const TYPE_SCRIPTS: [&str; 4] = ["typecheck", "type-check", "check-types", "check:types"];
 
@@ -52,7 +50,11 @@ pub(super) fn plan(plan: &mut Plan, tree: &Tree) {
 /// cannot download Node's headers, those beside the program serve.
 pub(super) fn install_scripts(rebuild: &str) -> String {
     let headers = r#"npm_config_nodedir="$(node -p 'path.resolve(process.execPath, "../..")')""#;
-    first_of([rebuild.into(), format!("{headers} {rebuild}"), "true".into()])
+    first_of([
+        rebuild.into(),
+        format!("{headers} {rebuild}"),
+        going_without("the install scripts of its dependencies"),
+    ])
 }
 
 /// Makes the package's own name and commands lead to the checkout. A development tool may well
@@ -95,52 +97,4 @@ fn build(plan: &mut Plan, tree: &Tree, manager: &Manager, root: &Package, member
 
 fn exists(tree: &Tree, entry: &str) -> bool {
     ["", ".js", "/index.js"].iter().any(|ending| tree.has(&format!("{entry}{ending}")))
-}
-
-pub(super) fn is_test(path: &str) -> bool {
-    path.contains("test") || path.contains("spec")
-}
-
-fn test_script<'a>(tree: &Tree, package: &'a Package) -> Option<(&'a str, &'a str)> {
-    // Released packages keep the script, but often not the tests.
-    let has_tests = tree.under(&package.path("")).any(is_test);
-    package
-        .script(&TEST_SCRIPTS)
-        .filter(|(_, body)| has_tests && !body.contains("no test specified"))
-}
-
-fn test_check<'r>(
-    plan: &'r mut Plan,
-    tree: &Tree,
-    manager: &Manager,
-    package: &Package,
-) -> Option<&'r mut Check> {
-    let (script, body) = test_script(tree, package)?;
-    let name = if package.folder.is_empty() { "test".into() } else { package.path("test") };
-    let run = |arguments: String| manager.run(package, script, &arguments);
-    // Arguments go to the script's last command.
-    let last = body.rsplit(['&', ';', '|']).next().unwrap_or(body);
-    let runs = |program| last.split_whitespace().any(|word| word == program);
-    Some(if runs("vitest") {
-        plan.junit_check(&name, |xml| {
-            run(format!("--reporter=default --reporter=junit --outputFile.junit={xml}"))
-        })
-    } else if runs("mocha") && !runs("-R") && !last.contains("--reporter") {
-        plan.junit_check(&name, |xml| run(format!("--reporter xunit -O output={xml}")))
-    } else if runs("jest") && package.depends_on_name("jest-junit") {
-        let run = run("--reporters=default --reporters=jest-junit".into());
-        plan.junit_check(&name, |xml| format!("JEST_JUNIT_OUTPUT_FILE={xml} {run}"))
-    } else if runs("node") && runs("--test") && !last.contains("--test-reporter") {
-        // Node reads its options only before the first file, so they cannot be appended.
-        plan.junit_check(&name, |xml| {
-            format!(
-                "mkdir -p .bot-artifacts; NODE_OPTIONS='--test-reporter=spec \
-                 --test-reporter-destination=stdout --test-reporter=junit \
-                 --test-reporter-destination='{xml} {}",
-                run(String::new())
-            )
-        })
-    } else {
-        plan.check(&name, run(String::new()))
-    })
 }

@@ -1,7 +1,7 @@
 //! Sets up a project with uv or pip, or with nothing to install.
 
 use super::metadata::Metadata;
-use crate::detect::{Plan, TOOLS, Tree, first_of, word};
+use crate::detect::{Plan, TOOLS, Tree, first_of, going_without, word};
 
 /// Outside the checkout, where no tool mistakes it for the project's code.
 const VENV: &str = "$HOME/venv";
@@ -37,7 +37,7 @@ pub(super) fn plan(plan: &mut Plan, tree: &Tree) {
     }
 
     if with_pytest && !tests.is_empty() {
-        plan.junit_check("pytest", |xml| {
+        plan.reporting_check("pytest", "xml", |xml| {
             format!(
                 "python -m pytest -q --color=no --continue-on-collection-errors --junitxml={xml}"
             )
@@ -47,7 +47,7 @@ pub(super) fn plan(plan: &mut Plan, tree: &Tree) {
         let folder = test.rsplit_once('/').map(|(folder, _)| folder);
         let folder = folder.filter(|folder| !tree.has(&format!("{folder}/__init__.py")));
         let start = word(folder.unwrap_or("."));
-        plan.check("unittest", format!("python3 -m unittest discover -s {start}"));
+        plan.check("unittest", format!("python3 -m unittest discover -v -s {start}"));
     }
     if tree.mentions(&CONFIG_FILES, "ext_modules") || tree.mentions(&CONFIG_FILES, "maturin") {
         let line = "build = \"pip install --no-build-isolation --no-deps -e .\"";
@@ -66,8 +66,14 @@ fn install_with_uv(plan: &mut Plan, tree: &Tree, metadata: &Metadata, package: O
     let extra = metadata.test_extra().map(|name| format!(" --extra {name}")).unwrap_or_default();
     let group = metadata.test_group().map(|name| format!(" --group {name}")).unwrap_or_default();
     let sync = "uv sync --frozen --all-packages";
-    let syncs = [format!("{sync}{extra}{group}"), format!("{sync} --inexact --no-default-groups")];
-    plan.setup.push(first_of(syncs.into_iter().chain(package.map(imports))));
+    let syncs = [
+        format!("{sync}{extra}{group}"),
+        format!(
+            "{{ {}; {sync} --inexact --no-default-groups; }}",
+            going_without("the test dependencies")
+        ),
+    ];
+    plan.setup.push(first_of(syncs.into_iter().chain(package.map(uninstalled))));
     plan.setup.push(first_of([imports("pytest"), "uv pip install pytest".into()]));
 
     let formats = tree.mentions(&[".pre-commit-config.yaml"], "ruff-format")
@@ -86,12 +92,12 @@ fn install_with_pip(plan: &mut Plan, tree: &Tree, metadata: &Metadata, package: 
 
     // Old test dependencies may no longer install, which leaves the project itself usable.
     if let Some(file) = test_requirements_file(tree) {
-        plan.setup.push(format!("{} || true", pip(&format!("-r {}", word(file)))));
+        plan.setup.push(first_of([pip(&format!("-r {}", word(file))), going_without(file)]));
     }
     let requirements = metadata.test_requirements();
     if !requirements.is_empty() {
         let words: Vec<_> = requirements.iter().map(|requirement| word(requirement)).collect();
-        plan.setup.push(format!("{} || true", pip(&words.join(" "))));
+        plan.setup.push(first_of([pip(&words.join(" ")), going_without("the test dependencies")]));
     }
     plan.setup.push(pip("pytest"));
 
@@ -101,14 +107,22 @@ fn install_with_pip(plan: &mut Plan, tree: &Tree, metadata: &Metadata, package: 
         let pinned = pinned.map(|version| format!("SETUPTOOLS_SCM_PRETEND_VERSION={version} "));
         let install =
             |target: &str| pinned.clone().unwrap_or_default() + &pip(&format!("-e {target}"));
-        let with_extra = metadata.test_extra().map(|extra| install(&format!("'.[{extra}]'")));
-        plan.setup.push(first_of(
-            with_extra.into_iter().chain([install(".")]).chain(package.map(imports)),
-        ));
+        let installs = match metadata.test_extra() {
+            Some(extra) => vec![
+                install(&format!("'.[{extra}]'")),
+                format!("{{ {}; {}; }}", going_without("the test dependencies"), install(".")),
+            ],
+            None => vec![install(".")],
+        };
+        plan.setup.push(first_of(installs.into_iter().chain(package.map(uninstalled))));
     }
 }
 
 /// The last resort of an install that fails, as one does with no network: it works as it is.
+fn uninstalled(package: &str) -> String {
+    format!("{{ {}; {}; }}", going_without("installing the project"), imports(package))
+}
+
 fn imports(package: &str) -> String {
     format!("\"{VENV}/bin/python\" -c 'import {package}'")
 }

@@ -1,0 +1,43 @@
+//! Java and the other languages of its virtual machine, with Maven or Gradle.
+
+use crate::ecosystem::{Ecosystem, Files};
+use crate::layout::LIKE_C;
+use crate::results::{Tally, summed};
+use crate::snippet::Pasted;
+
+pub struct Java;
+
+impl Ecosystem for Java {
+    fn name(&self) -> &'static str {
+        "Java"
+    }
+
+    fn files(&self) -> Files {
+        Files {
+            extensions: "java kt scala groovy",
+            comments: LIKE_C,
+            tests: "src/it src/*Test src/testFixtures *Test.java *Tests.java",
+            manifests: "pom.xml *.gradle *.gradle.kts libs.versions.toml gradle.lockfile",
+            runner_settings: "gradlew mvnw .mvn gradle.properties junit-platform.properties testng.xml",
+            litter: ".gradle/ hs_err_pid*",
+            ..Files::default()
+        }
+    }
+
+    fn tally(&self, output: &str) -> Option<Tally> {
+        summed(
+            output,
+            &[
+                // Maven's line for each class goes on with the time that it took.
+                r"^(?:\[\w+\] )?(Tests run: \d+(?:, +[A-Z][a-z]+: \d+)+)$",
+                r"^\[INFO\] (?:No tests to run|Tests are skipped)\.",
+                r"^OK \((\d+ tests?)\)$",
+                r"^(\d+ tests? completed, .*)",
+            ],
+        )
+    }
+
+    fn pasted(&self) -> Pasted {
+        Pasted::default()
+    }
+}
