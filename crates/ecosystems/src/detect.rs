@@ -4,13 +4,14 @@
 
 mod plan;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod tree;
 
 pub(crate) use self::plan::{Plan, TOOLS, first_of, folders, going_without, word};
 pub(crate) use self::tree::Tree;
 use crate::languages::ALL;
 use crate::project::Project;
+use crate::{ci, tools};
 
 /// Starts the line that a set-up prints when it goes on without something that it wanted. What it
 /// leaves may serve one run, but must not be kept: the cause may be a registry that is down.
@@ -41,6 +42,8 @@ pub fn detect(files: &[String], read: impl Fn(&str) -> Option<String>) -> Detect
     if present.is_empty() {
         without_manifest(&mut plan, &tree);
     }
+    let jobs = ci::test_jobs(&mut plan, &tree);
+    tools::pin(&mut plan, &tree, &jobs);
     if plan.project.checks.is_empty() {
         plan.advise(
             "No tests were found to check a fix against",

@@ -1,5 +1,6 @@
 //! The project file, and what is particular to each language. Nothing here does I/O.
 
+mod ci;
 pub mod detect;
 mod ecosystem;
 mod languages;
@@ -8,6 +9,7 @@ mod pattern;
 pub mod project;
 pub mod results;
 pub mod snippet;
+pub mod tools;
 pub mod try_fix;
 
 pub use self::languages::rust::inline_tests;

@@ -10,6 +10,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 pub use self::parse::ProjectError;
+use crate::tools::Tools;
 
 pub const PROJECT_FILE: &str = ".reprobot/project.toml";
 
@@ -34,6 +35,7 @@ pub struct Project {
     pub protected: Globs,
     pub try_fix: Option<String>,
     pub try_fix_ready: Option<String>,
+    pub tools: Tools,
     pub network: Network,
     pub checks: IndexMap<String, Check>,
     pub areas: IndexMap<String, Area>,

@@ -16,6 +16,16 @@ const COVER_BYTES: &str = "4096";
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Mount {
     ReadOnly(PathBuf),
+    /// Read-only, at another path than the host's.
+    Moved {
+        from: PathBuf,
+        path: PathBuf,
+    },
+    /// A second path to a sandbox's own tree.
+    Writable {
+        from: PathBuf,
+        path: PathBuf,
+    },
     Symlink {
         path: PathBuf,
         target: PathBuf,
@@ -32,6 +42,8 @@ impl Mount {
             Self::ReadOnly(path)
             | Self::Hidden(path)
             | Self::HiddenFile(path)
+            | Self::Moved { path, .. }
+            | Self::Writable { path, .. }
             | Self::Symlink { path, .. } => path,
         }
     }
@@ -87,6 +99,8 @@ impl Plan<'_> {
         for mount in self.mounts {
             match mount {
                 Mount::ReadOnly(path) => args.mount("--ro-bind-try", path, path),
+                Mount::Moved { from, path } => args.mount("--ro-bind", from, path),
+                Mount::Writable { from, path } => args.mount("--bind", from, path),
                 Mount::Symlink { path, target } => args.mount("--symlink", target, path),
                 Mount::Hidden(path) => {
                     args.add(["--size", COVER_BYTES, "--tmpfs"]);

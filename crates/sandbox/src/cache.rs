@@ -56,7 +56,7 @@ impl Host {
     ///
     /// `project` is whatever else shapes the tree, such as the repository and its set-up command.
     pub async fn look_up(&self, project: &str, commit: &str) -> Result<Lookup> {
-        let identity = Sha256::digest(format!("{project}{:?}", self.facts.env));
+        let identity = Sha256::digest(format!("{project}{}", self.toolset.identity));
         let shelf = self.facts.data.join("cache").join(hex::encode(&identity[..12]));
         fs::create_dir_all(&shelf)?;
         loop {
@@ -207,7 +207,7 @@ fn trim(host: &Host, own_shelf: &Path) {
 #[derive(Clone)]
 pub struct Prepared {
     host: Host,
-    entry: Arc<Entry>,
+    pub(crate) entry: Arc<Entry>,
 }
 
 impl Prepared {

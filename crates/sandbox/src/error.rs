@@ -20,6 +20,11 @@ pub enum Error {
          --security-opt systempaths=unconfined"
     )]
     CannotStart(String),
+    #[error(
+        "micromamba is needed to fetch tools, and cannot be downloaded: {0}\n\
+         Put micromamba, or the tools themselves, on PATH"
+    )]
+    NoInstaller(String),
     #[error("the sandbox ended unexpectedly: {0}")]
     Lost(io::Error),
     #[error("cannot copy a workspace: {0}")]

@@ -11,6 +11,7 @@ use crate::mirrors::Mirrors;
 use crate::sandbox::Network;
 use crate::settings::Settings;
 use crate::toolchains::Machine;
+use crate::tools::Toolset;
 use crate::workspace::{self, Workspace};
 use crate::{Command, HOME};
 
@@ -19,6 +20,7 @@ pub struct Host {
     pub(crate) facts: Arc<Facts>,
     pub(crate) mounts: Arc<[Mount]>,
     pub(crate) overlay: bool,
+    pub(crate) toolset: Arc<Toolset>,
 }
 
 pub(crate) struct Facts {
@@ -64,7 +66,7 @@ impl Host {
             mirrors,
             env,
         };
-        let mut host = Self { facts: Arc::new(facts), mounts, overlay };
+        let mut host = Self { facts: Arc::new(facts), mounts, overlay, toolset: Arc::default() };
 
         workspace::sweep_abandoned(&host);
         if !host.overlay || host.try_out().await.is_err() {

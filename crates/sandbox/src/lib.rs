@@ -18,6 +18,7 @@ mod proxy;
 mod sandbox;
 mod settings;
 mod toolchains;
+mod tools;
 mod workspace;
 
 pub use cache::{Draft, Lookup, Prepared};
@@ -26,6 +27,7 @@ pub use error::{Error, Result};
 pub use host::{Host, find_program};
 pub use sandbox::{Network, Sandbox};
 pub use settings::Settings;
+pub use tools::{Installation, Toolset};
 pub use workspace::Workspace;
 
 /// The writable tree. Its path never changes, or virtual environments and build caches would break.

@@ -57,6 +57,7 @@ impl Workspace {
         let facts = &self.host.facts;
         let mut env: BTreeMap<_, _> = facts.env.iter().cloned().collect();
         env.extend(facts.mirrors.env.clone());
+        self.host.toolset.add_to(&mut env);
         let mut proxy = None;
         if let (Network::Only(allowed), Some(listener)) = (network, listener) {
             env.extend(proxy_env());
@@ -70,9 +71,11 @@ impl Workspace {
 
     fn spawn(&self, network: &Network, socket: OwnedFd) -> io::Result<Child> {
         let facts = &self.host.facts;
+        let mounts: Vec<_> =
+            self.host.mounts.iter().cloned().chain(self.host.toolset.mounts()).collect();
         let plan = Plan {
             helper: &facts.helper,
-            mounts: &self.host.mounts,
+            mounts: &mounts,
             scratch: &self.scratch.path,
             tree: &self.tree,
             history: self.entry.as_ref().map(|entry| entry.history()),

@@ -18,6 +18,8 @@ pub struct Settings {
     pub private_hosts: Vec<String>,
     /// More folders to show, read-only, for toolchains that `PATH` does not lead to.
     pub expose: Vec<PathBuf>,
+    /// Where tools come from: the channel itself, or the address of a mirror of it.
+    pub conda_forge: String,
 }
 
 impl Default for Settings {
@@ -29,6 +31,7 @@ impl Default for Settings {
             max_processes: 1024,
             private_hosts: Vec::new(),
             expose: Vec::new(),
+            conda_forge: "conda-forge".into(),
         }
     }
 }

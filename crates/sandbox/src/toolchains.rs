@@ -45,7 +45,7 @@ const ETC_PATHS: &[&str] = &[
 ];
 const BESIDE_BIN: &[&str] = &["lib", "lib64", "libexec", "include", "pyvenv.cfg"];
 /// Also beside `bin` in an installation of its own, unlike `~/.local` or `~/.cargo`.
-const IN_INSTALLATION: &[&str] = &["share", "ssl", "boot", "release", "jmods"];
+const IN_INSTALLATION: &[&str] = &["share", "ssl", "boot", "release", "jmods", "conf"];
 const IN_GO_ROOT: &[&str] = &["pkg", "src", "go.env", "VERSION"];
 /// Of pyenv, rbenv, nodenv, asdf and mise. Not their hooks, which fail `pip install` when the shims are read-only.
 const BESIDE_SHIMS: &[&str] = &["bin", "libexec", "versions", "version", "plugins", "installs"];
@@ -234,6 +234,8 @@ mod tests {
             "home/.nvm/versions/node/v22/bin/node",
             "home/.nvm/versions/node/v22/lib/node_modules/npm/index.js",
             "home/.local/bin/tool",
+            "toolcache/Java/21/x64/bin/java",
+            "toolcache/Java/21/x64/conf/security/java.security",
             "home/.local/share/uv/tools/ruff/bin/ruff",
         ];
         let secrets = [
@@ -248,6 +250,7 @@ mod tests {
             "home/.pyenv/shims",
             "home/.nvm/versions/node/v22/bin",
             "home/.local/bin",
+            "toolcache/Java/21/x64/bin",
         ];
         let links = [("home/.local/bin/ruff", "home/.local/share/uv/tools/ruff/bin/ruff")];
         assert_eq!(seen(&path, &[&toolchains[..], &secrets].concat(), &links), toolchains);

@@ -47,13 +47,16 @@ impl Checkout {
     pub async fn shell_at(&self, commit: &Commit) -> Result<Option<Shell>> {
         let pack = self.codebase.repository.pack_beyond_history(commit, &self.commit).await?;
         // Only the repository's own commit is in the tree while the network is open.
-        let workspace = self.prepared.workspace().await?;
-        let mut shell = Shell::open(&self.codebase, &workspace, Network::Host).await?;
+        let Some(codebase) = self.codebase.at(commit, &self.commit).await? else { return Ok(None) };
+        let workspace = self.prepared.workspace().await?.on(&codebase.host);
+        let mut shell = Shell::open(&codebase, &workspace, Network::Host).await?;
         if !state::move_to(&mut shell, commit, pack).await? {
             return Ok(None);
         }
-        if shell.set_up().await?.is_some() {
-            // It may be a set-up that cannot run twice.
+        let has_same_tools =
+            codebase.host.toolset().identity == self.codebase.host.toolset().identity;
+        if !has_same_tools || shell.set_up().await?.is_some() {
+            // What other tools installed is of no use, and a set-up may be unable to run twice.
             shell
                 .sandbox
                 .run(Command::new("chmod -R u+w ~; find ~ -mindepth 1 -delete; git clean -ffdxq"))
@@ -64,8 +67,7 @@ impl Checkout {
         }
         shell.close().await;
 
-        let mut shell =
-            Shell::open(&self.codebase, &workspace, self.codebase.closed_network()).await?;
+        let mut shell = Shell::open(&codebase, &workspace, codebase.closed_network()).await?;
         // If the base does not build either, that may be the very bug.
         let is_unbuildable = shell.build().await?.is_some() && self.build_failure.is_none();
         Ok((!is_unbuildable).then_some(shell))

@@ -38,9 +38,14 @@ impl Codebase {
     /// Sets up and builds `commit`, or finds that done already. The inner error is a failed set-up.
     pub async fn prepare(&self, commit: &Commit) -> Result<Result<Checkout, RunError>> {
         self.repository.ensure_files(commit).await?;
-        let (files, built) = tokio::try_join!(self.repository.list(commit), self.prepared(commit))?;
+        let codebase = match self.equipped(&self.project.tools).await? {
+            Ok(codebase) => codebase,
+            Err(missing_tool) => return Ok(Err(missing_tool)),
+        };
+        let (files, built) =
+            tokio::try_join!(self.repository.list(commit), codebase.prepared(commit))?;
         Ok(built.map(|(prepared, build_failure)| Checkout {
-            codebase: self.clone(),
+            codebase,
             commit: commit.clone(),
             files: Arc::new(files),
             build_failure,

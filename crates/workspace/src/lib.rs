@@ -12,6 +12,7 @@ pub mod project;
 mod server;
 mod shell;
 mod state;
+pub mod tools;
 
 pub use changes::{MAX_CHANGED_BYTES, Unfit};
 pub use checkout::Checkout;

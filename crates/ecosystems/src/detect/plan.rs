@@ -25,6 +25,11 @@ impl Plan {
         self.project.env.insert(name.into(), value.into());
     }
 
+    /// Needs any version of a package of conda-forge, unless the repository pins one.
+    pub fn tool(&mut self, name: &str) {
+        self.project.tools.entry(name.into()).or_default();
+    }
+
     pub fn check(&mut self, name: &str, run: String) -> &mut Check {
         let check = Check { run, junit: None, paths: None };
         self.project.checks.entry(name.into()).insert_entry(check).into_mut()

@@ -1,6 +1,6 @@
 use super::*;
 
-fn of(files: &[(&str, &str)]) -> Detected {
+pub fn of(files: &[(&str, &str)]) -> Detected {
     let paths: Vec<_> = files.iter().map(|(path, _)| path.to_string()).collect();
     let read = |path: &str| files.iter().find(|file| file.0 == path).map(|file| file.1.into());
     let detected = detect(&paths, read);

@@ -30,6 +30,7 @@ impl Ecosystem for Go {
     }
 
     fn plan(&self, plan: &mut Plan, tree: &Tree) {
+        plan.tool("go");
         if !tree.has("vendor/modules.txt") {
             plan.setup.push("go mod download".into());
         }

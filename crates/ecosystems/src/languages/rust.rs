@@ -34,6 +34,7 @@ impl Ecosystem for Rust {
     }
 
     fn plan(&self, plan: &mut Plan, tree: &Tree) {
+        plan.tool("rust");
         plan.setup.push("cargo fetch".into());
         plan.build.push("cargo build --workspace".into());
         // This only warms the cache. Old tests that no longer compile leave the crate usable.

@@ -4,6 +4,7 @@ use toml::de::DeValue;
 use url::{Host, Url};
 
 use super::{Area, Check, Project};
+use crate::tools::is_package_name;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("line {line}: {message}")]
@@ -36,6 +37,9 @@ impl Project {
     fn faults(&self) -> impl Iterator<Item = Fault<'_>> {
         let env = self.env.keys().filter(|name| !is_variable_name(name));
         let env = env.map(|name| (vec!["env", name], "is not a valid name for a variable"));
+        let tools = self.tools.keys().filter(|name| !is_package_name(name));
+        let tools = tools
+            .map(|name| (vec!["tools", name], "must be the bare name of a package on conda-forge"));
         let hosts = self.network.allow.iter().filter(|host| host.is_empty() || host.contains('/'));
         let hosts =
             hosts.map(|_| (vec!["network", "allow"], "takes host names, such as \"example.test\""));
@@ -47,7 +51,7 @@ impl Project {
         let areas = self.areas.iter().filter_map(|(name, area)| {
             area.fault().map(|(key, why)| (vec!["areas", name, key], why))
         });
-        env.chain(hosts).chain(unready).chain(checks).chain(areas)
+        env.chain(tools).chain(hosts).chain(unready).chain(checks).chain(areas)
     }
 }
 
@@ -132,6 +136,8 @@ mod tests {
             ("[checks.t]\nrun = 'x'\npaths = []".into(), "line 3: `checks.t.paths` is empty"),
             ("\nenv = { 'A=B' = 'c' }".into(), "line 2: `env.A=B` is not"),
             ("[network]\nallow = ['https://example.test']".into(), "line 2: `network.allow`"),
+            ("[tools]\n'other::python' = '3'".into(), "line 2: `tools.other::python` must"),
+            ("[tools]\npython = 'newest'".into(), "line 2: this is not a version"),
             ("\ntry_fix_ready = 'x'".into(), "line 2: `try_fix_ready` needs"),
             ("[areas.web]\nlogin = '/in'".into(), "line 2: `areas.web.login` needs"),
             ("[areas.web]\nskill = '../x'".into(), "line 2: `areas.web.skill` must"),

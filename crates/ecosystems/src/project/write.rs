@@ -10,7 +10,7 @@ const HEADER: &str = "\
 ";
 
 /// A key, what it is for, and what to show in its place when it is not set. Tables come last.
-const KEYS: [(&str, &str, &str); 13] = [
+const KEYS: [(&str, &str, &str); 14] = [
     ("setup", "Installs what is needed. No other command has the network.", "setup = \"npm ci\""),
     ("build", "Runs again whenever the source has changed.", "build = \"npm run build\""),
     ("format", "Runs before a fix is proven.", "format = \"npm run format\""),
@@ -27,6 +27,11 @@ const KEYS: [(&str, &str, &str); 13] = [
         "try_fix = \"npm install https://example.test/pkg@{commit}\"",
     ),
     ("try_fix_ready", "The reporter is asked once this address answers.", ""),
+    (
+        "tools",
+        "Fetched from conda-forge when PATH has no such version.",
+        "[tools]\nnodejs = \"22\"",
+    ),
     ("env", "Variables for every command. They may refer to others.", "[env]\nNODE_ENV = \"test\""),
     (
         "network",
@@ -87,6 +92,7 @@ mod tests {
             try_fix = "get {commit}"
             try_fix_ready = "https://example.test/{commit}"
             env = { PATH = "$PWD/bin:$PATH" }
+            tools = { nodejs = "^20.1 || 22", make = "*" }
             network.allow = ["example.test"]
             checks."@a/b" = { run = "make test", junit = "out.xml", paths = ["lib"] }
             areas.web = { serve = "make serve", url = "http://localhost:1", login = "/in" }

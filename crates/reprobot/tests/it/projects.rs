@@ -4,3 +4,4 @@ mod doctor;
 mod examples;
 mod pasted;
 pub mod script;
+mod tools;

@@ -9,6 +9,7 @@ const LOCK_FILES: [&str; 3] = ["package-lock.json", "pnpm-lock.yaml", "yarn.lock
 const TYPE_SCRIPTS: [&str; 4] = ["typecheck", "type-check", "check-types", "check:types"];
 
 pub(super) fn plan(plan: &mut Plan, tree: &Tree) {
+    plan.tool("nodejs");
     let Some(root) = Package::read(tree, "") else {
         return plan.advise("package.json is not valid JSON", "setup = \"COMMAND\"");
     };

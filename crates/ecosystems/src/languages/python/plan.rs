@@ -10,6 +10,7 @@ const CONFIG_FILES: [&str; 4] = ["pyproject.toml", "setup.cfg", "setup.py", "tox
 pub(super) const TEST_NAMES: [&str; 5] = ["test", "tests", "testing", "dev", "development"];
 
 pub(super) fn plan(plan: &mut Plan, tree: &Tree) {
+    plan.tool("python");
     let metadata = Metadata::read(tree);
     let tests: Vec<_> = tree.paths().filter(|path| is_test(path)).collect();
     let with_pytest = uses_pytest(tree, &tests);

@@ -111,7 +111,6 @@ jobs:
         with:
           source: ${{ env.REPROBOT_SOURCE }}
           sandbox: true
-      # Toolchains that the runner lacks go here: setup-node, setup-python and the like.
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
           artifact-ids: ${{ needs.plan.outputs.artifact }}

@@ -1,0 +1,120 @@
+//! The jobs of a repository's GitHub workflows that run its tests.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use yaml_serde::Value;
+
+use crate::detect::{Plan, Tree};
+use crate::pattern::pattern;
+
+const FOLDER: &str = ".github/workflows/";
+const MAX_WORKFLOWS: usize = 40;
+
+static EXPRESSION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{\{\s*(.*?)\s*\}\}"));
+static RUNS_TESTS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)test|\b(?:tox|nox|rspec|rake|phpunit|mocha|jest|coverage|mvnw?|gradlew?)\b|make check",
+    )
+});
+
+pub struct Job {
+    workflow_env: Value,
+    job: Value,
+}
+
+/// The jobs that run tests on Linux. A workflow that cannot be read becomes advice.
+pub fn test_jobs(plan: &mut Plan, tree: &Tree) -> Vec<Job> {
+    let names = tree.under(FOLDER).filter(|name| name.ends_with(".yml") || name.ends_with(".yaml"));
+    let mut jobs = Vec::new();
+    for name in names.filter(|name| *name != "reprobot.yml").take(MAX_WORKFLOWS) {
+        let file = format!("{FOLDER}{name}");
+        let workflow = read_yaml(plan, tree, &file);
+        jobs.extend(
+            entries(&workflow["jobs"])
+                .map(|(_, job)| Job { workflow_env: workflow["env"].clone(), job: job.clone() }),
+        );
+    }
+    jobs.retain(|job| job.test_steps().next().is_some() && job.is_on_linux());
+    jobs
+}
+
+/// Null, with advice, if the file is not YAML.
+pub fn read_yaml(plan: &mut Plan, tree: &Tree, file: &str) -> Value {
+    let read = yaml_serde::from_str(&tree.text(file))
+        .and_then(|mut value: Value| value.apply_merge().map(|()| value));
+    read.unwrap_or_else(|error| {
+        let why =
+            format!("{file} cannot be read ({error}), so no version or service is taken from it");
+        plan.advise(
+            &why,
+            "NAME = \"VERSION\" under [tools], or use = \"postgresql\" under [services.db]",
+        );
+        Value::Null
+    })
+}
+
+impl Job {
+    /// Every value that a step is given for the input of that `name`, across the matrix.
+    pub fn inputs(&self, name: &str) -> Vec<String> {
+        let given = self.steps().filter_map(|step| scalar(&step["with"][name]));
+        let each = given.flat_map(|text| match EXPRESSION.captures(&text) {
+            Some(found) => self.values(&found[1]),
+            None => vec![text],
+        });
+        each.flat_map(|text| text.lines().map(String::from).collect::<Vec<_>>()).collect()
+    }
+
+    fn steps(&self) -> impl Iterator<Item = &Value> {
+        items(&self.job["steps"])
+    }
+
+    fn test_steps(&self) -> impl Iterator<Item = &Value> {
+        self.steps().filter(|step| step["run"].as_str().is_some_and(|run| RUNS_TESTS.is_match(run)))
+    }
+
+    fn is_on_linux(&self) -> bool {
+        let runner = self.job["runs-on"].as_str().unwrap_or_default();
+        !(runner.starts_with("windows") || runner.starts_with("macos"))
+    }
+
+    /// What a simple expression may stand for. Nothing, if it is a secret or must be computed.
+    fn values(&self, expression: &str) -> Vec<String> {
+        let path: Vec<_> = expression.split('.').collect();
+        let matrix = &self.job["strategy"]["matrix"];
+        match path[..] {
+            ["matrix", name, ref inner @ ..] => {
+                let included = items(&matrix["include"]).map(|entry| &entry[name]);
+                let all = items(&matrix[name]).chain(included);
+                all.filter_map(|value| scalar(inner.iter().fold(value, |value, key| &value[*key])))
+                    .collect()
+            }
+            ["env", name] => scalar(&self.job["env"][name])
+                .or_else(|| scalar(&self.workflow_env[name]))
+                .into_iter()
+                .collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_sequence().into_iter().flatten()
+}
+
+pub fn entries(mapping: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    mapping
+        .as_mapping()
+        .into_iter()
+        .flatten()
+        .filter_map(|(key, value)| Some((key.as_str()?, value)))
+}
+
+pub fn scalar(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(number) => Some(number.to_string()),
+        Value::Bool(truth) => Some(truth.to_string()),
+        _ => None,
+    }
+}

@@ -1,0 +1,220 @@
+//! Which version of a tool a repository asks for: in a version file, its CI, or its manifest.
+
+use super::{Tool, Version, Versions};
+use crate::ci::Job;
+use crate::detect::{Plan, Tree};
+use crate::pattern::pattern;
+
+const MISE_FILES: [&str; 3] = ["mise.toml", ".mise.toml", ".config/mise.toml"];
+/// What a version file may hold in place of a number.
+const MOVING_NAMES: [&str; 6] = ["lts", "latest", "stable", "node", "current", "system"];
+
+/// Where a tool's version may be written.
+struct Places {
+    tool: &'static str,
+    /// Files that hold nothing but a version.
+    files: &'static [&'static str],
+    /// Its names in asdf's and mise's files.
+    managed_as: &'static [&'static str],
+    /// The input of the CI's set-up step.
+    input: &'static str,
+    /// Files, each with a pattern whose first group is one version.
+    pinned: &'static [(&'static str, &'static str)],
+    /// The same, for the lowest version that will do.
+    lowest: &'static [(&'static str, &'static str)],
+    /// The same, for a range.
+    ranges: &'static [(&'static str, &'static str)],
+}
+
+const NOWHERE: Places = Places {
+    tool: "",
+    files: &[],
+    managed_as: &[],
+    input: "",
+    pinned: &[],
+    lowest: &[],
+    ranges: &[],
+};
+
+const PLACES: &[Places] = &[
+    Places {
+        tool: "python",
+        files: &[".python-version"],
+        managed_as: &["python"],
+        input: "python-version",
+        pinned: &[("Pipfile", r#"^python_version\s*=\s*"(.+?)""#), ("runtime.txt", "^python-(.+)")],
+        ranges: &[
+            ("pyproject.toml", r#"^(?:requires-python|python)\s*=\s*["'](.+?)["']"#),
+            ("setup.cfg", r"^python_requires\s*=(.+)"),
+            ("setup.py", r#"python_requires\s*=\s*["'](.+?)["']"#),
+        ],
+        ..NOWHERE
+    },
+    Places {
+        tool: "nodejs",
+        files: &[".nvmrc", ".node-version"],
+        managed_as: &["nodejs", "node"],
+        input: "node-version",
+        pinned: &[("package.json", r#""volta"\s*:\s*\{[^}]*"node"\s*:\s*"(.+?)""#)],
+        ranges: &[("package.json", r#""engines"\s*:\s*\{[^}]*"node"\s*:\s*"(.+?)""#)],
+        ..NOWHERE
+    },
+    Places {
+        tool: "bun",
+        files: &[".bun-version"],
+        managed_as: &["bun"],
+        pinned: &[("package.json", r#""packageManager"\s*:\s*"bun@([0-9.]+)"#)],
+        ..NOWHERE
+    },
+    // Go and Rust keep old code working, so the versions that their CI tries do not bind.
+    Places {
+        tool: "go",
+        managed_as: &["golang", "go"],
+        lowest: &[("go.mod", r"^go ([0-9]+\.[0-9]+)")],
+        ..NOWHERE
+    },
+    Places {
+        tool: "rust",
+        managed_as: &["rust"],
+        pinned: &[
+            ("rust-toolchain.toml", r#"^channel\s*=\s*["'](.+?)["']"#),
+            ("rust-toolchain", r#"^(?:channel\s*=\s*["'])?([0-9.]+|stable|nightly|beta)"#),
+        ],
+        lowest: &[("Cargo.toml", r#"^rust-version\s*=\s*"(.+?)""#)],
+        ..NOWHERE
+    },
+    Places {
+        tool: "openjdk",
+        files: &[".java-version"],
+        managed_as: &["java"],
+        input: "java-version",
+        pinned: &[
+            (".sdkmanrc", "^java=(.+)"),
+            ("build.gradle", r"JavaLanguageVersion\.of\(([0-9]+)\)"),
+            ("build.gradle.kts", r"(?:JavaLanguageVersion\.of|jvmToolchain)\(([0-9]+)\)"),
+        ],
+        lowest: &[(
+            "pom.xml",
+            r"<(?:maven\.compiler\.(?:release|source)|java\.version|release)>(?:1\.)?([0-9]+)<",
+        )],
+        ..NOWHERE
+    },
+    Places {
+        tool: "ruby",
+        files: &[".ruby-version"],
+        managed_as: &["ruby"],
+        input: "ruby-version",
+        ranges: &[("Gemfile", r#"^ruby\s+["'](.+?)["']"#)],
+        ..NOWHERE
+    },
+    Places {
+        tool: "php",
+        managed_as: &["php"],
+        ranges: &[("composer.json", r#""require"\s*:\s*\{[^}]*"php"\s*:\s*"(.+?)""#)],
+        ..NOWHERE
+    },
+    Places {
+        tool: "dotnet-sdk",
+        managed_as: &["dotnet", "dotnet-core"],
+        input: "dotnet-version",
+        pinned: &[("global.json", r#""sdk"\s*:\s*\{[^}]*"version"\s*:\s*"(.+?)""#)],
+        ..NOWHERE
+    },
+];
+
+/// Narrows each tool that the plan needs to the versions that the repository asks for.
+pub(crate) fn pin(plan: &mut Plan, tree: &Tree, jobs: &[Job]) {
+    for places in PLACES {
+        if !plan.project.tools.contains_key(places.tool) {
+            continue;
+        }
+        let tool = places.tool;
+        match places.pinned(tree) {
+            Ok(pinned) => {
+                let range = places.range(tree);
+                let asked = pinned.or_else(|| places.tested(jobs, range.as_ref())).or(range);
+                plan.project.tools.extend(asked.map(|versions| (tool.to_owned(), versions)));
+            }
+            Err(file) => {
+                plan.project.tools.remove(tool);
+                let why = format!(
+                    "{file} names no release of {tool} that can be fetched, so PATH decides"
+                );
+                plan.advise(&why, &format!("{tool} = \"VERSION\" under [tools]"));
+            }
+        }
+    }
+}
+
+impl Places {
+    /// The error is a file that names a version in a way that is not understood.
+    fn pinned(&self, tree: &Tree) -> Result<Option<Versions>, &'static str> {
+        let own = self.files.iter().filter_map(|file| Some((*file, first_word(&tree.text(file))?)));
+        let mut written = own.chain(self.managed(tree)).chain(captures(tree, self.pinned));
+        let Some((file, text)) = written.next() else { return Ok(None) };
+        if MOVING_NAMES.iter().any(|name| text.starts_with(name)) {
+            return Ok(None);
+        }
+        let version = self.version(&text).ok_or(file)?;
+        Ok(Some(Versions::any_of([version])))
+    }
+
+    fn managed(&self, tree: &Tree) -> Option<(&'static str, String)> {
+        let asdf = tree.text(".tool-versions");
+        let in_asdf = asdf.lines().find_map(|line| {
+            let (name, versions) = line.split_once(char::is_whitespace)?;
+            self.managed_as.contains(&name).then(|| first_word(versions))?
+        });
+        let in_mise = MISE_FILES.into_iter().find_map(|file| {
+            let settings: toml::Table = tree.text(file).parse().ok()?;
+            let entry = self.managed_as.iter().find_map(|name| settings.get("tools")?.get(name))?;
+            let first = entry.get(0).unwrap_or(entry);
+            Some((file, first.get("version").unwrap_or(first).as_str()?.to_owned()))
+        });
+        in_mise.or(in_asdf.map(|version| (".tool-versions", version)))
+    }
+
+    fn range(&self, tree: &Tree) -> Option<Versions> {
+        let lowest = captures(tree, self.lowest).find_map(|(_, text)| Version::find(&text));
+        let mut ranges = captures(tree, self.ranges).filter_map(|(_, text)| text.parse().ok());
+        lowest.map(Versions::at_least).or_else(|| ranges.next())
+    }
+
+    /// The versions that the CI tests with.
+    fn tested(&self, jobs: &[Job], range: Option<&Versions>) -> Option<Versions> {
+        let mut series = Vec::new();
+        for text in jobs.iter().flat_map(|job| job.inputs(self.input)) {
+            let version = self.version(&text).filter(|version| !series.contains(version));
+            series
+                .extend(version.filter(|version| range.is_none_or(|range| range.touches(version))));
+        }
+        (!series.is_empty()).then(|| Versions::any_of(series))
+    }
+
+    /// The series of a version that is written as `v20.1.0`, `ruby-3.3.0` or `temurin-21.0.2+13`.
+    /// Few releases of a series are packaged, and any of them will do.
+    fn version(&self, text: &str) -> Option<Version> {
+        let is_other_implementation = ["pypy", "graal", "jruby", "truffle", "nightly", "beta"]
+            .iter()
+            .any(|name| text.starts_with(name));
+        // Java 8 is also called 1.8.
+        let text = text.strip_prefix("1.").filter(|_| self.tool == "openjdk").unwrap_or(text);
+        let version = Version::find(text).filter(|_| !is_other_implementation)?;
+        Some(version.series(Tool::named(self.tool).series))
+    }
+}
+
+fn first_word(text: &str) -> Option<String> {
+    let mut lines = text.lines().filter(|line| !line.starts_with('#'));
+    lines.find_map(|line| line.split_whitespace().next()).map(String::from)
+}
+
+fn captures(
+    tree: &Tree,
+    places: &'static [(&'static str, &'static str)],
+) -> impl Iterator<Item = (&'static str, String)> {
+    let present = places.iter().filter(|(file, _)| tree.has(file));
+    present.filter_map(|(file, source)| {
+        Some((*file, pattern(source).captures(&tree.text(file))?[1].to_owned()))
+    })
+}
