@@ -1,7 +1,7 @@
 //! Patches that nobody has vouched for. No file is checked out, so nothing in them can run or be followed.
 
 use anyhow::Result;
-use reprobot_record::redact::find_secret;
+use reprobot_record::redact::find_new_secret;
 
 use crate::Git;
 
@@ -24,13 +24,18 @@ impl Git {
         git.run(&["write-tree", "--missing-ok"]).await.map(Ok)
     }
 
-    /// The kind of the first secret in the lines that `tree` adds to `base`. A renamed file adds none.
+    /// The kind of the first secret that `tree` adds to `base`. One that any of the changed files
+    /// held before has only moved.
     ///
-    /// It goes by trees, since a patch can encode text as binary.
+    /// It goes by trees, since a patch can encode text as binary, and by whole files, since a key
+    /// has many lines.
     pub async fn added_secret(&self, base: &str, tree: &str) -> Result<Option<&'static str>> {
         let diff =
-            self.run(&["diff-tree", "-p", "-M", "--text", "--unified=0", base, tree]).await?;
-        let added: Vec<&str> = diff.lines().filter_map(|line| line.strip_prefix('+')).collect();
-        Ok(find_secret(&added.join("\n")))
+            self.run(&["diff-tree", "-p", "--text", "--unified=100000000", base, tree]).await?;
+        let side = |mark: char| {
+            let lines = diff.lines().filter_map(|line| line.strip_prefix([mark, ' ']));
+            lines.collect::<Vec<_>>().join("\n")
+        };
+        Ok(find_new_secret(&side('-'), &side('+')))
     }
 }

@@ -1,4 +1,6 @@
 //! A bug report and its comments. All of it is untrusted.
+//!
+//! Its secrets are replaced as it is read, so nothing later holds them, not even exact evidence.
 
 mod excerpt;
 mod issue_ref;
@@ -9,7 +11,7 @@ mod tests;
 use serde_json::{Value, json};
 
 pub use self::issue_ref::IssueRef;
-use crate::redact::{Redacted, mask_secrets};
+use crate::redact::{Redacted, replace_secrets, replace_secrets_in_all};
 use crate::run::{Context, ContextComment};
 
 const MEGABYTE: usize = 1_000_000;
@@ -48,7 +50,8 @@ pub enum ReportError {
     BrokenJson(String),
     #[error(
         "the JSON is not a GitHub issue ({0}); export one with \
-         `gh issue view NUMBER --json number,url,title,body,author,comments`"
+         `gh issue view NUMBER --json number,url,title,body,author,comments`, \
+         or put its text in `title`, `body` and `comments[].body`"
     )]
     NotAnIssue(String),
     #[error("it holds {0} issues where one is expected; save each in a file of its own")]
@@ -87,21 +90,23 @@ impl Report {
 
     /// Reads the JSON of `gh`, the REST API or a webhook, or `{title, body, comments}`.
     pub fn from_json(value: Value) -> Result<Self, ReportError> {
-        json::report(value)?.unless_empty()
+        let mut report = json::report(value)?;
+        replace_secrets_in_all(&mut report.texts());
+        report.unless_empty()
     }
 
-    /// The JSON of a fixture, which reads back as this report with its secrets masked.
+    /// The JSON of a fixture, which reads back as this report.
     pub fn to_json(&self) -> Value {
         let comments = self.comments.iter().map(|Comment { author, body, is_bot }| {
-            json!({"author": author, "isBot": is_bot, "body": mask_secrets(body)})
+            json!({"author": author, "isBot": is_bot, "body": body})
         });
         json!({
             "number": self.number,
             "url": self.url,
             "repository": {"full_name": self.repository},
-            "title": mask_secrets(&self.title),
+            "title": self.title,
             "author": self.author,
-            "body": mask_secrets(&self.body),
+            "body": self.body,
             "comments": Value::from_iter(comments),
         })
     }
@@ -134,13 +139,15 @@ impl Report {
         } else if text.len() > MAX_REPORT_BYTES {
             Err(ReportError::TooLarge(MAX_REPORT_BYTES))
         } else {
-            Ok(vec![Ok(Self::from_text(text.trim()).unless_empty()?)])
+            Ok(vec![Ok(Self::from_text(&text)?)])
         }
     }
 
     /// A leading heading is the title. Any other first line is quoted as the title and stays in the
     /// body, since it may open a sentence or a block of code.
-    fn from_text(text: &str) -> Self {
+    fn from_text(text: &str) -> Result<Self, ReportError> {
+        // Before the title is cut, since half a secret would not be recognized.
+        let text = &*replace_secrets(text.trim());
         let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
         let (title, body) =
             match first.strip_prefix('#').filter(|text| text.starts_with(char::is_whitespace)) {
@@ -148,14 +155,16 @@ impl Report {
                 None => (&first[..first.floor_char_boundary(120)], text),
             };
         Self { title: title.trim().to_owned(), body: body.to_owned(), ..Self::default() }
+            .unless_empty()
     }
 
-    fn unless_empty(self) -> Result<Self, ReportError> {
-        let comments = self.comments.iter().map(|comment| &comment.body);
-        let blank = [&self.title, &self.body]
-            .into_iter()
-            .chain(comments)
-            .all(|text| text.trim().is_empty());
-        if blank { Err(ReportError::Empty) } else { Ok(self) }
+    fn unless_empty(mut self) -> Result<Self, ReportError> {
+        let is_blank = self.texts().iter().all(|text| text.trim().is_empty());
+        if is_blank { Err(ReportError::Empty) } else { Ok(self) }
+    }
+
+    fn texts(&mut self) -> Vec<&mut String> {
+        let comments = self.comments.iter_mut().map(|comment| &mut comment.body);
+        [&mut self.title, &mut self.body].into_iter().chain(comments).collect()
     }
 }

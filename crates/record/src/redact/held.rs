@@ -8,6 +8,7 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 
 use super::MASK;
+use super::values::is_ordinary;
 
 const SHORTEST_SECRET: usize = 8;
 /// Local servers take stand-ins such as `postgres`, which ordinary text holds too.
@@ -25,9 +26,7 @@ struct Held {
 /// Registers a secret that this process holds. A value too plain to be a secret is ignored.
 pub fn hold_secret(secret: &str) {
     let secret = secret.trim();
-    let is_word = secret.bytes().all(|byte| byte.is_ascii_lowercase());
-    let shortest = if is_word { SHORTEST_SECRET_WORD } else { SHORTEST_SECRET };
-    if secret.len() < shortest || MASK.contains(secret) {
+    if !is_distinctive(secret) || MASK.contains(secret) {
         return;
     }
     let mut held = HELD.write().unwrap();
@@ -40,6 +39,13 @@ pub fn hold_secret(secret: &str) {
             .build(&held.forms);
         held.searcher = Some(searcher.expect("far from the size limit"));
     }
+}
+
+/// Whether `secret` is unlikely to stand in a text for any other reason.
+pub(super) fn is_distinctive(secret: &str) -> bool {
+    let is_word = secret.bytes().all(|byte| byte.is_ascii_lowercase());
+    let shortest = if is_word { SHORTEST_SECRET_WORD } else { SHORTEST_SECRET };
+    secret.len() >= shortest && !is_ordinary(secret)
 }
 
 /// Whether `bytes` contain a secret that this process holds.

@@ -13,6 +13,10 @@ fn noise(length: usize) -> String {
     "q7ZmK2xWc9TbV4nRf8LdH3sJy6PgA5uEo1Yi".chars().cycle().take(length).collect()
 }
 
+fn find_secret(text: &str) -> Option<&'static str> {
+    find_new_secret("", text)
+}
+
 fn private_key() -> String {
     let line = noise(64);
     format!("-----BEGIN RSA {0}-----\n{line}\n{line}\nAb==\n-----END RSA {0}-----", "PRIVATE KEY")
@@ -115,7 +119,7 @@ fn addresses_are_masked_in_the_record_but_kept_for_the_model() {
     ];
     for (text, redacted) in cases {
         assert_eq!(&*Redacted::new(text), redacted);
-        assert_eq!(mask_secrets(text), text);
+        assert!(replace_secrets(text).contains(&text[text.rfind('@').unwrap()..]));
     }
 }
 
@@ -140,12 +144,70 @@ fn ordinary_code_is_left_alone() {
 
 #[test]
 fn a_placeholder_does_not_block_a_fix() {
-    assert_eq!(find_secret(&format!("ghp_{}", "x".repeat(36))), None);
+    let documented = format!("AKIA{}", "IOSFODNN7EXAMPLE");
+    for placeholder in [format!("ghp_{}", "x".repeat(36)), documented] {
+        assert_eq!(find_secret(&placeholder), None);
+    }
+}
+
+#[test]
+fn a_secret_that_was_there_before_is_not_new() {
+    let (key, token) = (private_key(), &tokens()[0]);
+    let indented = key.replace('\n', "\n    ");
+    assert_eq!(find_new_secret(&format!("{key} {token}"), &format!("'{token}' {indented}")), None);
+    assert_eq!(find_new_secret(&key, &format!("{key} {token}")), Some("github-pat"));
+}
+
+#[test]
+fn a_stand_in_has_the_shape_of_its_secret_and_is_no_secret() {
+    for token in tokens() {
+        let stand_in = replace_secrets(&token);
+        assert_eq!((stand_in.len(), &stand_in[..4]), (token.len(), &token[..4]));
+        assert!(!stand_in.contains("mK2") && !stand_in.contains("MK2"), "{stand_in}");
+        assert_eq!(find_secret(&stand_in), None);
+        assert_eq!(replace_secrets(&stand_in), stand_in);
+        assert_eq!(&*Redacted::new(&stand_in), stand_in);
+    }
+    let claims = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0";
+    for (text, replaced) in [
+        ("mysql://app:p%40sS/1@db/app", "mysql://app:x%40xX/7@db/app"),
+        ("api_key = '0a1b2c3d-4e5f6a7b'", "api_key = '7f7f7f7f-7f7f7f7f'"),
+        ("APP_KEY=base64:q7ZmK2xWc9TbV4nRf8LdHg==", "APP_KEY=base64:x7XxX7xXx7XxX7xXx7XxXA=="),
+        ("password: größe1", "password: xxééx7"),
+        (&format!("{claims}.q7ZmK2xW"), &format!("{claims}.x7XxX7xX")),
+    ] {
+        assert_eq!(replace_secrets(text), replaced);
+    }
+}
+
+/// Each line of the file is a form with `{}` for the secret, then ` <- ` and the secret.
+#[test]
+fn a_secret_is_found_however_it_is_pasted() {
+    let mut missed = Vec::new();
+    for line in include_str!("tests/secrets.txt").lines() {
+        let (form, secret) = line.split_once(" <- ").unwrap_or((line, ""));
+        let secret = if secret.is_empty() { noise(24) } else { secret.into() };
+        let form = format!("Before\n{}\nAfter", form.replace('⏎', "\n"));
+        let text = form.replace("{}", &secret);
+        if mask_secrets(&text) != form.replace("{}", MASK)
+            || replace_secrets(&text).contains(&secret)
+        {
+            missed.push(mask_secrets(&text).into_owned());
+        }
+    }
+    assert!(missed.is_empty(), "{missed:#?}");
+}
+
+#[test]
+fn what_only_speaks_of_a_secret_is_kept() {
+    let lines = include_str!("tests/harmless.txt").lines();
+    let changed: Vec<_> = lines.filter(|line| mask_secrets(line) != *line).collect();
+    assert!(changed.is_empty(), "{changed:#?}");
 }
 
 #[test]
 fn a_stand_in_for_a_key_is_not_held() {
-    let plain = ["", "x", "none", "postgres", "REDACTED"];
+    let plain = ["", "x", "none", "postgres", "REDACTED", "not-needed", "sk-no-key-required"];
     plain.into_iter().for_each(hold_secret);
     assert!(!holds_secret(plain.join(" ").as_bytes()));
 }
@@ -178,6 +240,14 @@ proptest! {
         let once = Redacted::new(&text);
         prop_assert_eq!(&Redacted::new(&*once), &once);
         prop_assert_eq!(find_secret(&once), None);
+    }
+
+    #[test]
+    fn replacing_leaves_no_certain_secret(text in soup()) {
+        hold_secret(HELD);
+        let replaced = replace_secrets(&text);
+        prop_assert_eq!(replaced.chars().count(), text.chars().count());
+        prop_assert_eq!(find_secret(&replaced), None);
     }
 
     #[test]

@@ -1,23 +1,36 @@
 //! An issue as `gh`, the REST API and webhooks write it.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 use super::{Comment, IssueRef, Report, ReportError, unix_lines};
 
-/// Whether `text` sets out to be JSON. Markdown may open with a bracket too: `[Bug] ...`.
+static ISSUE_FIELD: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"[{,]\s*["'“]?(?:title|body|number)["'”]?\s*:"#).expect("a valid pattern")
+});
+
+/// Whether `text` is JSON, or an export that is broken. A report may open with a bracket too, as
+/// `[Bug] ...` does, or with the very JSON that it is about.
 pub fn is_meant(text: &str) -> bool {
-    let mut marks = text.chars().filter(|c| !c.is_whitespace());
-    matches!(
-        [marks.next(), marks.next(), marks.next()],
-        [Some('{'), Some('"'), _]
-            | [Some('['), Some('{'), _]
-            | [Some('['), Some('['), Some('{')]
-            | [Some('{'), Some('}'), None]
-            | [Some('['), Some(']'), None]
-            | [Some('{' | '['), None, _]
-    )
+    let text = text.trim();
+    let inside = text.trim_start_matches(|c: char| c == '[' || c.is_whitespace());
+    if !text.starts_with(['{', '[']) || !(inside.starts_with('{') || matches!(inside, "" | "]")) {
+        return false;
+    }
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
+    match values.next() {
+        Some(Ok(_)) => {
+            let (first, rest) = text.split_at(values.byte_offset());
+            let opens_a_sentence = rest.trim_start_matches(' ').starts_with(char::is_alphabetic);
+            (ISSUE_FIELD.is_match(first) && !opens_a_sentence) || values.all(|value| value.is_ok())
+        }
+        Some(Err(error)) if error.is_eof() => true,
+        _ => ISSUE_FIELD.is_match(text),
+    }
 }
 
 /// Whether `text` is an export under a comment or in a code fence, which would pass for one report.
@@ -59,9 +72,7 @@ pub fn report(mut root: Value) -> Result<Report, ReportError> {
         Some(key) => root[key].take(),
         None => root.take(),
     };
-    if issue.get("title").or(issue.get("body")).or(issue.get("comments")).is_none() {
-        return Err(ReportError::NotAnIssue("it has no `title` and no `body`".into()));
-    }
+    require_body(&issue)?;
 
     let comments = thread(&mut root, &mut issue)?;
     let named = [&root, &issue].into_iter().find_map(|holder| {
@@ -83,6 +94,18 @@ pub fn report(mut root: Value) -> Result<Report, ReportError> {
         number: issue.number.or(address.as_ref().map(|address| address.number)),
         repository: address.map(|address| address.repository).or(named),
     })
+}
+
+/// Another tracker keeps the text in a field of its own, and `gh` exports only the fields that it
+/// is asked for. Either would leave a title to be judged alone.
+fn require_body(issue: &Value) -> Result<(), ReportError> {
+    let fields: Vec<_> = issue.as_object().into_iter().flat_map(|issue| issue.keys()).collect();
+    let is_all_read = fields.iter().all(|field| matches!(field.as_str(), "title" | "comments"));
+    if issue.get("body").is_some() || (is_all_read && !fields.is_empty()) {
+        return Ok(());
+    }
+    let missing = if issue.get("title").is_some() { "`body`" } else { "`title` and no `body`" };
+    Err(ReportError::NotAnIssue(format!("it has no {missing}")))
 }
 
 /// The comments beside the issue, else those in it, else the one that a webhook announces.
@@ -118,6 +141,8 @@ struct Issue {
 #[derive(Deserialize)]
 #[serde(expecting = "a comment with a `body`")]
 struct Post {
+    /// May be null, but not absent: the text would then be in a field that is not read.
+    #[serde(deserialize_with = "Option::deserialize")]
     body: Option<String>,
     user: Option<Author>,
     author: Option<Author>,

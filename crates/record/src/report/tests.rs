@@ -77,9 +77,17 @@ fn a_file_saved_on_windows_reads_like_a_clean_one() {
 
 #[test]
 fn text_without_a_heading_loses_nothing() {
-    for text in
-        ["[Bug] it breaks\nbadly", "{name} is not replaced", "[] is returned", "```\nx\n```"]
-    {
+    for text in [
+        "[Bug] it breaks\nbadly",
+        "{name} is not replaced",
+        "[] is returned",
+        "```\nx\n```",
+        "{\"a\": 1} crashes the parser\n\nSo does {\"title\": 1}.",
+        "{\"title\": \"t\"} loses its title",
+        "{\"a\": 1,} is accepted",
+        "[{\"a\": 1}]\n\nThat input hangs.",
+        "{{ user }} is not escaped",
+    ] {
         assert_eq!(parse(text).unwrap().body, text);
     }
 }
@@ -87,7 +95,7 @@ fn text_without_a_heading_loses_nothing() {
 #[test]
 fn bad_input_is_refused_with_its_cause() {
     let refusal = |bytes: &[u8]| Report::parse(bytes).unwrap_err().to_string();
-    let cases: [(&[u8], &str); 11] = [
+    let cases: [(&[u8], &str); 16] = [
         (b" \r\n", "is empty"),
         (br#"{"title": "", "body": null}"#, "is empty"),
         (&vec![b'x'; MAX_REPORT_BYTES + 1], "limit of 10 MB"),
@@ -97,12 +105,29 @@ fn bad_input_is_refused_with_its_cause() {
         (br#"{"message": "Not Found"}"#, "no `title`"),
         (br#"{"title": "t", "comments": [{"body": 3}]}"#, "`comments[0].body`"),
         (br#"[{"title": "a"}, {"title": "b"}]"#, "2 issues"),
+        (br#"{"iid": 7, "title": "t", "description": "the text"}"#, "no `body`"),
+        (br#"[{"number": 7, "title": "t"}]"#, "no `body`"),
+        (br#"{"title": "t", "body": "b", "comments": [{"note": "n"}]}"#, "missing field `body`"),
+        (br#"{"title": "t", "body": "b",}"#, "not valid JSON"),
+        (b"{\"title\": \"t\", \"body\": \"b\"}\n1 issue", "not valid JSON"),
         (b"[]", "no issues"),
         (b"```json\n{\"title\": \"t\", \"number\": 7}\n```", "code fence"),
     ];
     for (bytes, cause) in cases {
         assert!(refusal(bytes).contains(cause), "{cause}: {}", refusal(bytes));
     }
+}
+
+#[test]
+fn a_secret_is_replaced_throughout_the_thread() {
+    let comments = json!([{"author": "sam", "body": "So Summer2024 is refused?"}]);
+    let issue =
+        json!({"title": "Summer2024 fails", "body": "DB_PASS=Summer2024", "comments": comments});
+    let report = parse(issue).unwrap();
+    assert_eq!((&*report.title, &*report.body), ("Xxxxxx7777 fails", "DB_PASS=Xxxxxx7777"));
+    assert_eq!(report.comments[0].body, "So Xxxxxx7777 is refused?");
+    assert!(report.for_model(2_000).0.contains("DB_PASS=Xxxxxx7777"));
+    assert_eq!(parse("DB_PASS=Summer2024").unwrap().title, "DB_PASS=Xxxxxx7777");
 }
 
 #[test]
