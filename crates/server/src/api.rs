@@ -124,7 +124,7 @@ struct Health {
 }
 
 async fn health(State(app): Shared) -> Result<Json<Health>, Refusal> {
-    app.runner.store.ping().await?;
+    app.runner.store.check_health().await?;
     Ok(Json(Health { ok: true }))
 }
 

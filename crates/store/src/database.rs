@@ -3,7 +3,7 @@
 use std::fs::{DirBuilder, File};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -18,7 +18,10 @@ use crate::{Error, Location, Result};
 pub type Transaction = sqlx::Transaction<'static, Any>;
 
 /// Append only: a released migration never changes.
-const MIGRATIONS: &[&str] = &[include_str!("../migrations/1_first.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../migrations/1_first.sql"),
+    include_str!("../migrations/2_sign_outs_and_health.sql"),
+];
 
 const SQLITE_SESSION: &str = "PRAGMA busy_timeout = 20000; PRAGMA synchronous = FULL; \
                               PRAGMA journal_size_limit = 16777216; PRAGMA secure_delete = FAST";
@@ -30,7 +33,8 @@ pub struct Database {
     pub reads: AnyPool,
     /// For SQLite one connection, so that this process's writers queue fairly instead of polling.
     pub writes: AnyPool,
-    is_sqlite: bool,
+    /// Where SQLite keeps its files. `None` for PostgreSQL.
+    pub folder: Option<PathBuf>,
 }
 
 impl Database {
@@ -61,7 +65,7 @@ impl Database {
                 .test_before_acquire(false)
                 .connect_lazy_with(options.clone())
         };
-        let database = Self { reads: pool(4), writes: pool(1), is_sqlite: true };
+        let database = Self { reads: pool(4), writes: pool(1), folder: Some(folder.into()) };
         database.writes.execute("PRAGMA journal_mode = WAL").await?;
         migrator().run(&database.writes).await?;
         Ok(database)
@@ -77,18 +81,22 @@ impl Database {
         let pool = pool_options(8, POSTGRES_SESSION)
             .acquire_timeout(Duration::from_secs(4))
             .connect_lazy_with(options);
-        Ok(Self { reads: pool.clone(), writes: pool, is_sqlite: false })
+        Ok(Self { reads: pool.clone(), writes: pool, folder: None })
+    }
+
+    fn is_sqlite(&self) -> bool {
+        self.folder.is_some()
     }
 
     pub async fn begin(&self) -> Result<Transaction> {
-        let statement = if self.is_sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" };
+        let statement = if self.is_sqlite() { "BEGIN IMMEDIATE" } else { "BEGIN" };
         Ok(self.writes.begin_with(statement).await?)
     }
 
     /// A transaction that overlaps no other exclusive transaction, on any machine.
     pub async fn begin_exclusive(&self) -> Result<Transaction> {
         let mut transaction = self.begin().await?;
-        if !self.is_sqlite {
+        if !self.is_sqlite() {
             transaction.execute("SELECT 1 FROM pg_advisory_xact_lock(0)").await?;
         }
         Ok(transaction)

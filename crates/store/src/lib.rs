@@ -7,18 +7,20 @@ mod board;
 mod database;
 mod error;
 mod events;
+mod health;
 mod jobs;
 mod ledger;
 mod listing;
 mod owner;
 mod runs;
+mod sign_outs;
 mod spend;
 mod upkeep;
 mod writer;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub use board::{Card, Column};
 use database::Database;
@@ -46,6 +48,7 @@ pub struct Store {
     database: Arc<Database>,
     owner: Arc<Owner>,
     writer: Writer,
+    last_healthy: Arc<tokio::sync::Mutex<Option<Instant>>>,
 }
 
 impl Store {
@@ -54,18 +57,12 @@ impl Store {
         let database = Arc::new(Database::open(location).await?);
         let owner = Arc::new(Owner::register(location).await?);
         let writer = Writer::start(database.clone(), owner.id);
-        let store = Self { database, owner, writer };
+        let store = Self { database, owner, writer, last_healthy: Arc::default() };
         // A store that cannot be written can still be read.
         if let Err(error) = store.reap().await {
             tracing::warn!("could not end the runs of dead processes: {error}");
         }
         Ok(store)
-    }
-
-    /// Fails if the database cannot be reached.
-    pub async fn ping(&self) -> Result<()> {
-        sqlx::query("SELECT 1 FROM ledger LIMIT 1").execute(&self.database.reads).await?;
-        Ok(())
     }
 
     /// Waits until everything that was appended or settled has been written.

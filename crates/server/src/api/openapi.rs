@@ -90,8 +90,8 @@ pub fn metrics(op: Op) -> Op {
 
 pub fn health(op: Op) -> Op {
     op.id("getHealth")
-        .summary("Check that the server can reach its store")
-        .with(answers::<200, Health>("The store answers"))
+        .summary("Check that the server can write to its store")
+        .with(answers::<200, Health>("The store takes writes"))
         .with(needs_store)
 }
 

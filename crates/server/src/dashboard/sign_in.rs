@@ -1,7 +1,8 @@
 //! The token, exchanged for a cookie.
 //!
-//! The cookie is an expiry time signed with the token. So it opens the dashboard on every machine
-//! that shares the token, never the API, and ends when the token changes.
+//! The cookie is an id and an expiry time, signed with the token. So it opens the dashboard on every
+//! machine that shares the token, never the API, and ends when the token changes. The store
+//! remembers the ids that have signed out.
 
 use axum::Form;
 use axum::extract::{Request, State};
@@ -10,24 +11,61 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use cookie::time::Duration;
 use cookie::{Cookie, SameSite};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use minijinja::context;
 use serde::Deserialize;
 
-use super::render;
+use super::{Page, render};
 use crate::Shared;
 use crate::token::{Token, constant_time_eq};
 
 const COOKIE: &str = "reprobot_session";
 const LIFETIME_SECONDS: i64 = 7 * 24 * 3600;
 
-pub async fn require(State(app): Shared, request: Request, next: Next) -> Response {
-    let headers = request.headers();
-    if app.token.is_sent_in(headers) || has_session(&app.token, headers) {
-        return next.run(request).await;
+struct Session {
+    id: String,
+    expires: Timestamp,
+}
+
+impl Session {
+    fn until(expires: Timestamp) -> Self {
+        Self { id: hex::encode(rand::random::<[u8; 16]>()), expires }
+    }
+
+    /// The session in the request's cookie, if `token` signed it and it has time left.
+    fn sent_in(headers: &HeaderMap, token: &Token) -> Option<Self> {
+        let read = |value: &str| {
+            let mut parts = value.split('.');
+            let (id, expires) = (parts.next()?.into(), parts.next()?.parse().ok()?);
+            let session = Self { id, expires: Timestamp::from_second(expires).ok()? };
+            let is_genuine = constant_time_eq(&session.signed(token), value);
+            (is_genuine && session.expires > Timestamp::now()).then_some(session)
+        };
+        let lines = headers.get_all(header::COOKIE).iter();
+        lines
+            .flat_map(|line| {
+                Cookie::split_parse(String::from_utf8_lossy(line.as_bytes())).flatten()
+            })
+            .filter(|cookie| cookie.name() == COOKIE)
+            .find_map(|cookie| read(cookie.value()))
+    }
+
+    fn signed(&self, token: &Token) -> String {
+        let text = format!("{}.{}", self.id, self.expires.as_second());
+        format!("{text}.{}", token.sign(&format!("session {text}")))
+    }
+}
+
+pub async fn require(State(app): Shared, request: Request, next: Next) -> Page {
+    let is_signed_in = match Session::sent_in(request.headers(), &app.token) {
+        Some(session) => !app.runner.store.is_signed_out(&session.id).await?,
+        None => false,
+    };
+    if is_signed_in || app.token.is_sent_in(request.headers()) {
+        return Ok(next.run(request).await);
     }
     let wanted = request.uri().path_and_query().filter(|_| request.method() == Method::GET);
-    form(wanted.map_or("/", |wanted| wanted.as_str()), false)
+    Ok(form(wanted.map_or("/", |wanted| wanted.as_str()), false))
 }
 
 #[derive(Deserialize)]
@@ -41,9 +79,9 @@ pub async fn submit(State(app): Shared, headers: HeaderMap, Form(sent): Form<Sig
     if !app.token.is(&sent.token) {
         return form(&sent.next, true);
     }
-    let session = session(&app.token, Timestamp::now().as_second() + LIFETIME_SECONDS);
+    let session = Session::until(Timestamp::now() + SignedDuration::from_secs(LIFETIME_SECONDS));
     let is_secure = headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
-    let cookie = Cookie::build((COOKIE, session))
+    let cookie = Cookie::build((COOKIE, session.signed(&app.token)))
         .max_age(Duration::seconds(LIFETIME_SECONDS))
         .http_only(true)
         .same_site(SameSite::Lax)
@@ -52,9 +90,12 @@ pub async fn submit(State(app): Shared, headers: HeaderMap, Form(sent): Form<Sig
     ([(header::SET_COOKIE, cookie.to_string())], Redirect::to(next)).into_response()
 }
 
-pub async fn sign_out() -> Response {
+pub async fn sign_out(State(app): Shared, headers: HeaderMap) -> Page {
+    if let Some(session) = Session::sent_in(&headers, &app.token) {
+        app.runner.store.sign_out(&session.id, session.expires).await?;
+    }
     let expired = Cookie::build(COOKIE).max_age(Duration::ZERO);
-    ([(header::SET_COOKIE, expired.to_string())], Redirect::to("/")).into_response()
+    Ok(([(header::SET_COOKIE, expired.to_string())], Redirect::to("/")).into_response())
 }
 
 /// What a form about `run_id` must send back. Another site cannot read it, so cannot forge the form.
@@ -66,24 +107,6 @@ fn form(next: &str, wrong: bool) -> Response {
     let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];
     (StatusCode::UNAUTHORIZED, challenge, render("sign-in.html", context!(next, wrong)))
         .into_response()
-}
-
-fn session(token: &Token, expires: i64) -> String {
-    format!("{expires}.{}", token.sign(&format!("session {expires}")))
-}
-
-fn has_session(token: &Token, headers: &HeaderMap) -> bool {
-    let is_valid = |value: &str| {
-        let expires = value.split_once('.')?.0.parse().ok()?;
-        Some(
-            expires > Timestamp::now().as_second()
-                && constant_time_eq(&session(token, expires), value),
-        )
-    };
-    let lines = headers.get_all(header::COOKIE).iter();
-    lines
-        .flat_map(|line| Cookie::split_parse(String::from_utf8_lossy(line.as_bytes())).flatten())
-        .any(|cookie| cookie.name() == COOKIE && is_valid(cookie.value()) == Some(true))
 }
 
 /// Browsers take `//host` and `/\host` for another site.
@@ -103,13 +126,15 @@ mod tests {
             (Token::new("the-token").unwrap(), Token::new("another-token").unwrap());
         let opens = |value: String| {
             let cookie = format!("theme=dark; {COOKIE}={value}").parse().unwrap();
-            has_session(&token, &HeaderMap::from_iter([(header::COOKIE, cookie)]))
+            Session::sent_in(&HeaderMap::from_iter([(header::COOKIE, cookie)]), &token).is_some()
         };
-        let soon = Timestamp::now().as_second() + 600;
-        assert!(opens(session(&token, soon)));
-        assert!(!opens(session(&other, soon)));
-        assert!(!opens(session(&token, 1)));
-        assert!(!opens(session(&token, 1).replacen('1', &soon.to_string(), 1)));
+        let live = Session::until(Timestamp::now() + SignedDuration::from_mins(10));
+        let expired = Session::until(Timestamp::UNIX_EPOCH).signed(&token);
+        assert!(opens(live.signed(&token)));
+        assert!(!opens(live.signed(&other)));
+        assert!(!opens(live.signed(&token).replace(&live.id, "another")));
+        assert!(!opens(expired.replace(".0.", &format!(".{}.", live.expires.as_second()))));
+        assert!(!opens(expired));
     }
 
     #[test]

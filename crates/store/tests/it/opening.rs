@@ -52,6 +52,7 @@ async fn rows_of_the_first_release_survive_every_migration(place: Place) {
     assert_eq!(store.events("sample").await.unwrap().len(), 1);
     let page = store.summaries(&Filter::default(), 10).await.unwrap();
     assert_eq!(page.runs, [reprobot_store::Summary::of(&record)]);
+    store.check_health().await.unwrap();
     assert_eq!(store.claim(Queue::Events, 1).await.unwrap().unwrap().id, "delivery");
 }
 

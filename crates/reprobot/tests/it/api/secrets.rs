@@ -1,5 +1,8 @@
 //! What must never be returned, logged or stored.
 
+use reqwest::header::{CONTENT_TYPE, COOKIE, SET_COOKIE};
+use reqwest::redirect::Policy;
+use reqwest::{Client, Method};
 use serde_json::json;
 
 use super::server::{Server, TOKEN, send};
@@ -66,4 +69,26 @@ async fn fingerprint_retention_keeps_no_text_of_the_report() {
     let stored = database_bytes(&machine);
     assert!(stored.contains("rounded twice"));
     assert!(!["Totals are off", "a cent short", "Me too"].iter().any(|text| stored.contains(text)));
+}
+
+#[tokio::test]
+async fn signing_out_ends_that_sign_in_alone_on_every_server() {
+    let (_model, machine) = triaging([answer()], "");
+    let (server, other) = (Server::start(&machine).await, Server::start(&machine).await);
+    let client =
+        Client::builder().no_proxy().tls_certs_only([]).redirect(Policy::none()).build().unwrap();
+    let post = |path: &str| client.post(format!("{}{path}", server.url));
+    let sign_in = async || {
+        let form = post("/sign-in").header(CONTENT_TYPE, "application/x-www-form-urlencoded");
+        let answer = send(form.body(format!("token={TOKEN}"))).await;
+        answer.headers[SET_COOKIE].to_str().unwrap().split(';').next().unwrap().to_owned()
+    };
+    let status = async |cookie: &str| {
+        send(other.anonymous(Method::GET, "/runs").header(COOKIE, cookie)).await.status
+    };
+
+    let (leaving, staying) = (sign_in().await, sign_in().await);
+    assert_eq!(status(&leaving).await, 200);
+    assert_eq!(send(post("/sign-out").header(COOKIE, &leaving)).await.status, 303);
+    assert_eq!((status(&leaving).await, status(&staying).await), (401, 200));
 }

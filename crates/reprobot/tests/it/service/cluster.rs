@@ -109,7 +109,7 @@ async fn a_database_that_is_down_or_takes_no_writes_gives_503_and_loses_no_live_
         database.alter(harm).await;
         assert_eq!(deliver(&other, "late", &delivery).await.status, 503);
         assert_eq!(other.triage(&request(json!({"dryRun": true}))).await.status, 503);
-        assert_eq!(other.get("/healthz").await.status == 503, harm.starts_with("ALLOW"));
+        assert_eq!(other.get("/healthz").await.status, 503);
         database.alter(mend).await;
     }
 
