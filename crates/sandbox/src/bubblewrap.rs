@@ -157,7 +157,7 @@ mod tests {
             scratch: "/data/1".as_ref(),
             tree: "/data/1/tree".as_ref(),
             history: Some("/data/history".into()),
-            start: Start { max_processes: 1, disk_bytes: 1, proxy },
+            start: Start { max_processes: 1, disk_bytes: 1, memory_bytes: 1, proxy },
         };
         plan.arguments().join(" ".as_ref()).into_string().unwrap()
     }

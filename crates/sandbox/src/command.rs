@@ -69,7 +69,10 @@ pub enum End {
     TimedOut,
     Flooded,
     TooManyProcesses,
-    DiskFull,
+    TooMuchMemory {
+        limit: u64,
+    },
+    WroteTooMuch,
 }
 
 impl fmt::Display for End {
@@ -82,7 +85,14 @@ impl fmt::Display for End {
             Self::TooManyProcesses => {
                 f.write_str("stopped: too many processes, so all were killed")
             }
-            Self::DiskFull => {
+            Self::TooMuchMemory { limit } => {
+                let limit = *limit as f64 / 1e9;
+                write!(
+                    f,
+                    "stopped: over {limit} GB of memory (`memory_gb`), so all processes were killed"
+                )
+            }
+            Self::WroteTooMuch => {
                 f.write_str("stopped: it was filling the disk, so its large files were deleted")
             }
         }

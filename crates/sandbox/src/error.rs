@@ -1,6 +1,7 @@
 //! What can go wrong with a sandbox, as opposed to inside one.
 
 use std::io;
+use std::path::PathBuf;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -25,6 +26,12 @@ pub enum Error {
          Put micromamba, or the tools themselves, on PATH"
     )]
     NoInstaller(String),
+    #[error(
+        "the disk that holds {} is full\n\
+         Free some space, or set REPROBOT_DATA_DIR to a folder on a larger disk",
+        .0.display()
+    )]
+    DiskFull(PathBuf),
     #[error("the sandbox ended unexpectedly: {0}")]
     Lost(io::Error),
     #[error("cannot copy a workspace: {0}")]

@@ -3,8 +3,10 @@
 //! Nothing inside can kill process 1, and everything inside dies with it. It exits when the host's
 //! end of its socket closes, so no process outlives reprobot, however reprobot ends.
 
+mod disk;
 mod files;
 mod log;
+mod processes;
 mod supervisor;
 mod watchdog;
 
@@ -49,17 +51,20 @@ fn serve(start: Start) -> io::Result<std::convert::Infallible> {
         let answer = match request {
             Request::Run { command, env } => {
                 let output = supervisor.run(&command, env, &bytes)?;
-                frame(&output, &output.bytes)
+                frame(&supervisor.unless_disk_full(&output), &output.bytes)
             }
             Request::Read { path, limit } => {
                 let mut content = Vec::new();
                 let kind = files::read(path.as_ref(), limit, &mut content);
-                frame(&kind.map_err(|error| error.to_string()), &content)
+                frame(
+                    &supervisor.unless_disk_full(kind.map_err(|error| error.to_string())),
+                    &content,
+                )
             }
-            Request::Write { path, kind } => frame(
-                &files::write(path.as_ref(), kind, &bytes).map_err(|error| error.to_string()),
-                &[],
-            ),
+            Request::Write { path, kind } => {
+                let written = files::write(path.as_ref(), kind, &bytes);
+                frame(&supervisor.unless_disk_full(written.map_err(|error| error.to_string())), &[])
+            }
         };
         (&host).write_all(&answer)?;
     }

@@ -11,6 +11,7 @@ mod error;
 #[cfg(target_os = "linux")]
 pub mod helper;
 mod host;
+mod kernel;
 mod mirrors;
 mod overlay;
 mod protocol;

@@ -16,6 +16,7 @@ pub const MAX_PART_BYTES: u32 = 256 << 20;
 pub struct Start {
     pub max_processes: u32,
     pub disk_bytes: u64,
+    pub memory_bytes: u64,
     /// Listen on [`PROXY_ADDRESS`], and hand the socket to the host with the greeting.
     pub proxy: bool,
 }
@@ -29,6 +30,10 @@ pub enum Request {
     /// Carries the content. Answered by a `Result<(), String>`.
     Write { path: String, kind: Kind },
 }
+
+/// Every answer is a `Result` with this error. Nothing that is seen on a full disk can be trusted.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct DiskFull;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {

@@ -5,6 +5,7 @@ use std::io::{self, IoSliceMut, Read};
 use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::{Child, Stdio};
 
 use reprobot_git::File;
@@ -16,10 +17,10 @@ use tokio::net::UnixStream;
 use crate::bubblewrap::Plan;
 use crate::command::{Command, Found, Output};
 use crate::error::{Error, Result};
-use crate::protocol::{Kind, MAX_PART_BYTES, PROXY_ADDRESS, Request, Start, frame};
+use crate::protocol::{DiskFull, Kind, MAX_PART_BYTES, PROXY_ADDRESS, Request, Start, frame};
 use crate::proxy::{Policy, Proxy};
 use crate::workspace::{Workspace, drop_in_background};
-use crate::{overlay, settings};
+use crate::{kernel, overlay, settings};
 
 #[derive(Clone, Debug)]
 pub enum Network {
@@ -36,11 +37,17 @@ pub struct Sandbox {
     helper: UnixStream,
     proxy: Option<Proxy>,
     process: Process,
+    /// The folder to name if the disk fills.
+    data: PathBuf,
 }
 
 impl Workspace {
     /// Starts a sandbox in this workspace. An earlier one must have been stopped.
     pub async fn start(&self, network: Network) -> Result<Sandbox> {
+        let data = self.host.facts.data.clone();
+        if kernel::is_full(&self.scratch.path) {
+            return Err(Error::DiskFull(data));
+        }
         let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
         let child = self
             .spawn(&network, theirs.into())
@@ -66,7 +73,7 @@ impl Workspace {
                 Policy { allowed, private: facts.settings.private_hosts.clone() },
             )?);
         }
-        Ok(Sandbox { env, helper, proxy, process })
+        Ok(Sandbox { env, helper, proxy, process, data })
     }
 
     fn spawn(&self, network: &Network, socket: OwnedFd) -> io::Result<Child> {
@@ -82,6 +89,7 @@ impl Workspace {
             start: Start {
                 max_processes: facts.settings.max_processes,
                 disk_bytes: settings::bytes(facts.settings.disk_gb),
+                memory_bytes: settings::bytes(facts.settings.memory_gb),
                 proxy: matches!(network, Network::Only(_)),
             },
         };
@@ -185,7 +193,10 @@ impl Sandbox {
             let header = serde_json::from_slice(&read_part(&mut self.helper).await?)?;
             Ok((header, read_part(&mut self.helper).await?))
         };
-        exchange.await.map_err(Error::Lost)
+        match exchange.await.map_err(Error::Lost)? {
+            (Ok(answer), bytes) => Ok((answer, bytes)),
+            (Err(DiskFull), _) => Err(Error::DiskFull(self.data.clone())),
+        }
     }
 }
 

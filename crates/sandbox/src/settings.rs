@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
+use crate::kernel;
+
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
@@ -13,6 +15,8 @@ pub struct Settings {
     pub cache_gb: f64,
     /// How much one command may write.
     pub disk_gb: f64,
+    /// How much memory the processes of one sandbox may really use.
+    pub memory_gb: f64,
     pub max_processes: u32,
     /// Hosts that the proxy may reach although their addresses are private.
     pub private_hosts: Vec<String>,
@@ -28,12 +32,19 @@ impl Default for Settings {
             overlay: true,
             cache_gb: 20.0,
             disk_gb: 20.0,
+            memory_gb: default_memory_gb(),
             max_processes: 1024,
             private_hosts: Vec::new(),
             expose: Vec::new(),
             conda_forge: "conda-forge".into(),
         }
     }
+}
+
+/// A small machine keeps a fifth of its memory for everything else.
+fn default_memory_gb() -> f64 {
+    let machine = kernel::sum_of("/proc/meminfo", &["MemTotal"]).unwrap_or(u64::MAX);
+    (machine as f64 / 1e8 * 0.8).floor().min(80.0) / 10.0
 }
 
 pub(crate) fn bytes(gigabytes: f64) -> u64 {

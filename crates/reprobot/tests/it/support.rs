@@ -3,7 +3,9 @@
 mod machine;
 mod model;
 mod repo;
+mod small_disk;
 
 pub use machine::{Machine, Ran};
 pub use model::{Model, Reply};
 pub use repo::Repo;
+pub use small_disk::SmallDisk;

@@ -16,7 +16,7 @@ use rustix::process::{
 use super::log::Log;
 use super::watchdog::Watchdog;
 use crate::command::{Command, End, Output};
-use crate::protocol::Start;
+use crate::protocol::{DiskFull, Start};
 
 const TICK: Duration = Duration::from_millis(20);
 /// At the helper's own priority, a storm of forks would keep the watchdog from running at all.
@@ -40,7 +40,7 @@ struct Job {
 
 impl<'a> Supervisor<'a> {
     pub fn new(host: &'a UnixStream, start: Start) -> io::Result<Self> {
-        Ok(Self { host, watchdog: Watchdog::new(start, TICK)?, jobs: Vec::new(), started: 0 })
+        Ok(Self { host, watchdog: Watchdog::new(start)?, jobs: Vec::new(), started: 0 })
     }
 
     /// Tends background jobs until the host speaks, or hangs up.
@@ -72,6 +72,7 @@ impl<'a> Supervisor<'a> {
                 (End::Exited(CANNOT_EXECUTE), (format!("cannot start bash: {error}").into(), 0))
             }
         };
+        self.watchdog.command_ended(&bytes);
         Ok(Output {
             end,
             duration: began.elapsed(),
@@ -80,6 +81,10 @@ impl<'a> Supervisor<'a> {
             bytes,
             blocked_hosts: Vec::new(),
         })
+    }
+
+    pub fn unless_disk_full<T>(&self, answer: T) -> Result<T, DiskFull> {
+        if self.watchdog.is_disk_full() { Err(DiskFull) } else { Ok(answer) }
     }
 
     fn await_newest(&mut self, command: &Command, began: Instant) -> io::Result<End> {

@@ -1,112 +1,112 @@
-//! Stops runaway forking and writing.
+//! Stops runaway forking, allocating and writing, and notices a full disk.
 //!
-//! Resource limits are only the backstop: the kernel exempts root from the one on processes, and
-//! has none on the sum of a process's files.
+//! Resource limits are only the backstop: the kernel exempts root from the one on processes, has
+//! none on the sum of a process's files, and limits address space but not memory.
 
-use std::os::unix::fs::MetadataExt;
-use std::time::{Duration, Instant, SystemTime};
-use std::{fs, io};
+use std::io;
+use std::time::{Duration, Instant};
 
-use rustix::process::{
-    Pid, Resource, Rlimit, Signal, WaitOptions, getrlimit, kill_process_group, setrlimit, wait,
-};
-use walkdir::WalkDir;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use crate::TREE;
+use super::{disk, processes};
 use crate::command::End;
 use crate::protocol::Start;
+use crate::{TREE, kernel};
 
 const THREADS_PER_PROCESS: u64 = 16;
-/// Left free for the run's record and for the rest of the machine.
-const DISK_RESERVE: u64 = 1 << 30;
-/// On a disk that is already nearly full, a command may still write this much.
-const DISK_ALLOWANCE: u64 = 32 << 20;
-const LARGE_FILE: u64 = 1 << 20;
 const MAX_FILE: u64 = 4 << 30;
-/// Files are stamped by a coarser clock, so a command's first ones look older than it is.
-const FILE_CLOCK_LAG: Duration = Duration::from_millis(50);
+const LEAST_INTERVAL: Duration = Duration::from_millis(20);
+const MOST_INTERVAL: Duration = Duration::from_secs(2);
 
 pub struct Watchdog {
     limits: Start,
-    interval: Duration,
-    last_patrol: Instant,
-    command_began: SystemTime,
-    least_free_bytes: u64,
+    forks: Schedule,
+    memory: Schedule,
+    writes: Schedule,
+    meter: disk::Meter,
+    /// It stays set, though deleting files makes room again.
+    disk_was_full: bool,
 }
 
 impl Watchdog {
-    pub fn new(limits: Start, interval: Duration) -> io::Result<Self> {
+    pub fn new(limits: Start) -> io::Result<Self> {
         lower(Resource::Nproc, u64::from(limits.max_processes) * THREADS_PER_PROCESS)?;
         lower(Resource::Fsize, limits.disk_bytes.min(MAX_FILE))?;
         lower(Resource::Core, 0)?;
-        let (last_patrol, command_began) = (Instant::now(), SystemTime::now());
-        Ok(Self { limits, interval, last_patrol, command_began, least_free_bytes: 0 })
+        let [forks, memory, writes] = [Schedule(Instant::now() + LEAST_INTERVAL); 3];
+        Ok(Self {
+            limits,
+            forks,
+            memory,
+            writes,
+            meter: disk::Meter::start(),
+            disk_was_full: false,
+        })
     }
 
     pub fn command_began(&mut self) {
-        let free = free_bytes();
-        let reserve = DISK_RESERVE.min(free.saturating_sub(DISK_ALLOWANCE));
-        self.least_free_bytes = free.saturating_sub(self.limits.disk_bytes).max(reserve);
-        self.command_began = SystemTime::now() - FILE_CLOCK_LAG;
+        self.meter = disk::Meter::start();
+    }
+
+    /// A command can meet a full disk between two patrols, and tidy up after itself.
+    pub fn command_ended(&mut self, output: &[u8]) {
+        self.disk_was_full |= kernel::is_full(TREE)
+            || (kernel::free_bytes(TREE) < disk::RESERVE
+                && String::from_utf8_lossy(output)
+                    .to_lowercase()
+                    .contains("no space left on device"));
+        if self.disk_was_full {
+            // Makes room for the run's record.
+            self.meter.delete_large_files();
+        }
+    }
+
+    pub fn is_disk_full(&self) -> bool {
+        self.disk_was_full || kernel::is_full(TREE)
     }
 
     /// If a limit is passed, kills every process and says which limit it was.
     pub fn patrol(&mut self) -> Option<End> {
-        if self.last_patrol.elapsed() < self.interval {
+        let Start { max_processes, memory_bytes, disk_bytes, .. } = self.limits;
+        let is_full = kernel::is_full(TREE);
+        let end = if self.forks.check(|| processes::all().nth(max_processes as usize).is_some()) {
+            End::TooManyProcesses
+        } else if self.memory.check(|| processes::use_more_memory_than(memory_bytes)) {
+            End::TooMuchMemory { limit: memory_bytes }
+        } else if is_full {
+            self.disk_was_full |= !self.meter.is_over(disk_bytes);
+            End::WroteTooMuch
+        } else if self.writes.check(|| self.meter.is_over(disk_bytes)) {
+            End::WroteTooMuch
+        } else {
             return None;
-        }
-        self.last_patrol = Instant::now();
-        if has_more_processes_than(self.limits.max_processes) {
-            kill_all();
-            return Some(End::TooManyProcesses);
-        }
-        if free_bytes() < self.least_free_bytes {
-            kill_all();
-            delete_large_files_since(self.command_began);
+        };
+        processes::kill_all();
+        if end == End::WroteTooMuch {
+            self.meter.delete_large_files();
             self.command_began();
-            return Some(End::DiskFull);
         }
-        None
+        Some(end)
+    }
+}
+
+/// When a check is next due. One that proves slow runs less often, to leave the machine to the command.
+#[derive(Clone, Copy)]
+struct Schedule(Instant);
+
+impl Schedule {
+    fn check(&mut self, is_over: impl FnOnce() -> bool) -> bool {
+        let began = Instant::now();
+        if began < self.0 {
+            return false;
+        }
+        let is_over = is_over();
+        self.0 = Instant::now() + (began.elapsed() * 10).clamp(LEAST_INTERVAL, MOST_INTERVAL);
+        is_over
     }
 }
 
 fn lower(resource: Resource, limit: u64) -> io::Result<()> {
     let limit = Some(getrlimit(resource).maximum.map_or(limit, |maximum| maximum.min(limit)));
     Ok(setrlimit(resource, Rlimit { current: limit, maximum: limit })?)
-}
-
-fn has_more_processes_than(limit: u32) -> bool {
-    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    let mut processes =
-        entries.filter(|entry| entry.file_name().as_encoded_bytes()[0].is_ascii_digit());
-    processes.nth(limit as usize).is_some()
-}
-
-fn free_bytes() -> u64 {
-    rustix::fs::statvfs(TREE).map_or(u64::MAX, |disk| disk.f_bavail.saturating_mul(disk.f_frsize))
-}
-
-/// `kill(-1)` signals every process but process 1 in one step, which no fork can outrun.
-fn kill_all() {
-    // Outside a sandbox that would be every process of the user's.
-    if rustix::process::getpid().is_init() {
-        let _ = kill_process_group(Pid::INIT, Signal::KILL);
-        // Every process ends up a child of this one, so with no child left nothing is still writing.
-        while wait(WaitOptions::empty()).is_ok() {}
-    }
-}
-
-fn delete_large_files_since(time: SystemTime) {
-    let since = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-    for entry in [TREE, "/tmp"].into_iter().flat_map(WalkDir::new).flatten() {
-        let is_new = |file: &fs::Metadata| {
-            Duration::new(file.ctime() as u64, file.ctime_nsec() as u32) >= since
-        };
-        if entry
-            .metadata()
-            .is_ok_and(|file| file.is_file() && file.len() >= LARGE_FILE && is_new(&file))
-        {
-            let _ = fs::remove_file(entry.path());
-        }
-    }
 }

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 use super::server::{Server, eventually, send};
 use super::{RUNS, answer, request, triaging};
-use crate::support::{Machine, Model, Reply};
+use crate::support::{Machine, Model, Reply, SmallDisk};
 
 fn never() -> Reply {
     answer().after(Duration::from_hours(1))
@@ -181,4 +181,18 @@ async fn a_process_ends_its_own_stranded_triages_and_no_others() {
     for (id, state) in [(old, State::Failed), (others, State::Running), (recent, State::Running)] {
         assert_eq!(runner.store.get(&id).await.unwrap().unwrap().state, state);
     }
+}
+
+#[tokio::test]
+async fn the_server_is_unhealthy_while_its_disk_is_full() {
+    let (_model, machine) = triaging([answer()], "");
+    let disk = SmallDisk::new(&machine, 8);
+    let server = Server::spawn(&mut disk.under(&Server::command(&machine))).await;
+    let health_is = async |status| (server.get("/healthz").await.status == status).then_some(());
+    assert!(health_is(200).await.is_some());
+
+    assert!(std::fs::write(disk.path("filler"), vec![1; 8 << 20]).is_err());
+    eventually("the check to fail", async || health_is(503).await).await;
+    std::fs::remove_file(disk.path("filler")).unwrap();
+    assert!(health_is(200).await.is_some());
 }

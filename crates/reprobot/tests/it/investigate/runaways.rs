@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 
 use super::scene::*;
-use crate::support::{Ran, Reply};
+use crate::support::{Ran, Reply, SmallDisk};
 
 #[test]
 fn a_flood_of_output_is_stopped() {
@@ -29,13 +29,76 @@ fn endless_forking_is_stopped() {
 }
 
 #[test]
-fn filling_the_disk_is_stopped_and_undone() {
-    let scene = Scene::empty("[sandbox]\ndisk_gb = 0.3");
+fn memory_is_limited_by_what_is_really_used() {
+    let scene = Scene::empty("[sandbox]\nmemory_gb = 0.15");
     scene.commit_project();
-    let fill = "for n in {1..40}; do fallocate -l 100M /tmp/big$n; done; sleep 60";
-    let [filled, next] = scene.results([Reply::bash(fill), Reply::bash("du -sm /tmp")]);
-    assert!(filled.contains("filling the disk"), "{filled}");
-    assert_eq!(next, "1\t/tmp");
+    let python = |code: &str| Reply::bash(&format!("python3 -c 'import mmap, os, time; {code}'"));
+    let [reserved, shared, eaten, next] = scene.results([
+        python("m = mmap.mmap(-1, 1 << 30); time.sleep(1); print(1)"),
+        python("b = bytes([1]) * 60_000_000; os.fork(); os.fork(); time.sleep(1); print(1)"),
+        python("os.fork(); b = bytes([1]) * 100_000_000; time.sleep(60)"),
+        Reply::bash("echo next"),
+    ]);
+    assert!(reserved == "1" && !shared.contains("stopped"), "{reserved} {shared}");
+    assert!(eaten.contains("stopped: over 0.15 GB of memory"), "{eaten}");
+    assert_eq!(next, "next");
+}
+
+#[test]
+fn writing_too_much_is_stopped_and_undone() {
+    let scene = Scene::empty("[sandbox]\ndisk_gb = 0.03");
+    scene.commit_project();
+    let fill = "for n in {1..8}; do fallocate -l 10M /tmp/big$n; done; sleep 60";
+    let hide = "for n in {1..8}; do exec {fd}>/tmp/x; rm /tmp/x; head -c 10M /dev/zero >&$fd; done; sleep 60";
+    let [filled, hidden, next] = scene.results_of(
+        &mut SmallDisk::new(&scene.machine, 200).under(&scene.command(&[])),
+        [Reply::bash(fill), Reply::bash(hide), Reply::bash("ls /tmp")],
+    );
+    assert!(
+        filled.contains("filling the disk") && hidden.contains("filling the disk"),
+        "{filled} {hidden}"
+    );
+    assert_eq!(next, "output");
+}
+
+#[test]
+fn another_writer_on_the_disk_stops_nothing() {
+    let (scene, name) =
+        (Scene::empty("[sandbox]\ndisk_gb = 0.03"), format!("waits-{}", std::process::id()));
+    scene.commit_project();
+    let disk = SmallDisk::new(&scene.machine, 200);
+    let wait = format!(
+        "(exec -a {name} sleep 600) & \
+         until (( $(df -m --output=used /tmp | tail -1) >= 100 )); do sleep 0.1; done; sleep 1; echo alive"
+    );
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            wait_until(|| is_running(&name));
+            std::fs::write(disk.path("other"), vec![1; 100 << 20]).unwrap();
+        });
+        let results = scene.results_of(&mut disk.under(&scene.command(&[])), [Reply::bash(&wait)]);
+        assert_eq!(results, ["alive"]);
+    });
+}
+
+#[test]
+fn a_full_disk_ends_the_run_and_is_named() {
+    // The second leaves no trace but its message.
+    for fill in ["cat /dev/zero > /tmp/all", "fallocate -l 1G /tmp/all; rm /tmp/all"] {
+        let scene = Scene::new();
+        scene.model.on("fix", [Reply::bash(fill), write("calc.py", FIXED), fix(json!({}))]);
+        let mut command = SmallDisk::new(&scene.machine, 64).under(&scene.command(&[]));
+        let record = Record(Ran::of(&mut command).exits(1).json()).ends("failed", "error");
+        let message = record.0["error"]["message"].as_str().unwrap();
+        assert!(message.contains("data is full"), "{message}");
+        assert_eq!(
+            scene.model.requests().iter().filter(|request| request.stage == "fix").count(),
+            1
+        );
+    }
+    let scene = Scene::new();
+    Ran::of(&mut SmallDisk::new(&scene.machine, 8).under(&scene.command(&[]))).says("data is full");
+    assert!(scene.model.requests().is_empty());
 }
 
 #[test]
