@@ -10,5 +10,6 @@ mod outcomes;
 mod replay;
 mod runaways;
 mod scene;
+mod secrets;
 mod tools;
 mod workspaces;

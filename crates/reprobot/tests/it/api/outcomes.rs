@@ -133,7 +133,7 @@ async fn an_export_gives_the_address_and_a_long_thread_is_shortened() {
     let comment =
         |n| json!({"user": {"login": "sam"}, "body": format!("note {n}. {}", "word ".repeat(200))});
     let export = json!({
-        "issue": {"title": "Totals", "html_url": "https://github.com/acme/cart/issues/7"},
+        "issue": {"title": "Totals", "body": null, "html_url": "https://github.com/acme/cart/issues/7"},
         "comments": (0..1000).map(comment).collect::<Vec<_>>(),
     });
     let changes = json!({"issueUrl": null, "recordedContext": null, "githubExport": export});

@@ -25,8 +25,7 @@ fn one_report_is_shown_with_its_actions_and_is_recorded() {
 fn a_bad_entry_or_a_failed_run_does_not_stop_the_rest() {
     let model = model([refuses(400, json!({"message": "No\u{1b}[2J."})), submits()]);
     let machine = Machine::with_model(&model, "");
-    let issues =
-        json!([{"number": 7, "title": "One\u{1b}[31m"}, 42, {"number": 9, "title": "Three"}]);
+    let issues = json!([{"number": 7, "title": "One\u{1b}[31m", "body": ""}, 42, {"number": 9, "title": "Three", "body": ""}]);
     machine.write("issues.json", issues.to_string());
     let ran = machine.run(&["triage", "--jobs", "1", "issues.json", "missing.md"]).exits(2);
     let ran = ran
