@@ -41,7 +41,7 @@ fn simplify(schema: &mut Schema) {
 
 #[cfg(test)]
 mod tests {
-    use reprobot_record::claims::{Classification, Diagnosis, Fix, Reproduction, Verdict};
+    use reprobot_record::claims::{Classification, Diagnosis, Fix, Reproduction, Review};
     use reprobot_record::triage::Triage;
 
     use super::*;
@@ -52,7 +52,7 @@ mod tests {
             of::<Classification>(),
             of::<Reproduction>(),
             of::<Diagnosis>(),
-            of::<Verdict>(),
+            of::<Review>(),
             of::<Fix>(),
             of::<Triage>(),
         ];

@@ -28,6 +28,9 @@ pub struct OpenStage<'a, T, B> {
     /// Set once the model has been told that this limit leaves it one turn.
     limit: Option<RunError>,
     last_rejection: String,
+    /// The submit tool of an earlier stage that may be called again, and its last arguments.
+    amendable: Option<&'static str>,
+    amendment: Option<Value>,
     submission: PhantomData<fn() -> T>,
 }
 
@@ -43,6 +46,8 @@ impl<'a, T: Submission, B: Toolbox> OpenStage<'a, T, B> {
             repetition: Repetition::default(),
             limit: None,
             last_rejection: String::new(),
+            amendable: None,
+            amendment: None,
             submission: PhantomData,
         }
     }
@@ -94,6 +99,21 @@ impl<'a, T: Submission, B: Toolbox> OpenStage<'a, T, B> {
         }
     }
 
+    /// Sends back a submission that was sound, for a reason that came up later. It costs no try.
+    pub fn reopen(&mut self, reason: impl Into<String>) {
+        self.tries -= 1;
+        self.reject(reason);
+    }
+
+    /// Lets the model submit an earlier stage's `U` again, to be judged with its next `T`.
+    pub fn allow_amending<U: Submission>(&mut self) {
+        self.amendable = Some(U::STAGE.submit_tool());
+    }
+
+    pub fn take_amendment(&mut self) -> Option<Value> {
+        self.amendment.take()
+    }
+
     /// Fails with the budget stop or timeout, if that forced the last submission. Call it before
     /// believing a negative claim: a model that was cut short has not shown that nothing is there.
     pub fn fail_if_cut_short(&self) -> Result<(), RunError> {
@@ -127,6 +147,9 @@ impl<'a, T: Submission, B: Toolbox> OpenStage<'a, T, B> {
                 "Accepted.".into()
             } else if is_submission {
                 "Ignored: only the first submission of a reply counts.".into()
+            } else if self.amendable == Some(&call.name) {
+                self.amendment = Some(call.args.clone());
+                format!("Noted. It is checked when you call {}.", T::STAGE.submit_tool())
             } else if self.limit.is_some() {
                 "Not run: the run has reached a limit.".into()
             } else {

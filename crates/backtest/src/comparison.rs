@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use reprobot_ecosystems::results::{CheckRun, Status, TestId};
+use reprobot_ecosystems::results::{Status, TestId};
+use reprobot_prover::CheckRun;
 
 /// How compilers and runtimes say that a name does not exist.
 const MISSING: [&str; 14] = [
@@ -90,7 +91,7 @@ mod tests {
             format!("<testcase name='{name}'>{failure}</testcase>")
         };
         let xml = format!("<testsuite>{}</testsuite>", ['a', 'b', 'c'].map(case).concat());
-        CheckRun { passed: names.is_empty(), tests: parse_junit(&xml) }
+        CheckRun { passed: names.is_empty(), tests: parse_junit(&xml), tally: None }
     }
 
     #[test]
@@ -104,7 +105,7 @@ mod tests {
 
     #[test]
     fn without_junit_the_whole_check_must_flip() {
-        let run = |passed| CheckRun { passed, tests: None };
+        let run = |passed| CheckRun { passed, tests: None, tally: None };
         assert_eq!(Flip::between(&run(false), &run(true)), Some(Flip::WholeCheck));
         assert_eq!(Flip::between(&run(false), &run(false)), None);
         assert_eq!(Flip::between(&run(true), &run(true)), None);

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, bail, ensure};
 use reprobot_ecosystems::project::Check;
-use reprobot_ecosystems::results::CheckRun;
 use reprobot_git::Changes;
+use reprobot_prover::CheckRun;
 use reprobot_prover::{Prover, Sighting};
 use reprobot_record::commit::Commit;
 use reprobot_record::findings::{Attachments, FIX_PATCH, Findings};
@@ -39,7 +39,7 @@ impl<'a> RealFix<'a> {
         findings: &Findings,
         files: &Attachments,
     ) -> Result<Mark> {
-        Ok(match self.after.replay(findings, files).await?.bug {
+        Ok(match self.after.replay(findings, files, &Changes::new()).await?.bug {
             Sighting::Gone => Mark::Pass,
             Sighting::Present | Sighting::Unknown => Mark::Fail,
         })
@@ -105,11 +105,10 @@ impl<'a> RealFix<'a> {
 
 /// Runs `check` once `changes` are made and built, and gives what was printed too.
 async fn run(checkout: &Checkout, changes: &Changes, check: &Check) -> Result<(CheckRun, String)> {
-    let mut shell = checkout.shell(changes).await??;
-    let unbuilt = if changes.is_empty() { None } else { shell.catch_up(changes).await? };
-    let (run, output) = match unbuilt {
-        Some(output) => (CheckRun { passed: false, tests: None }, output),
-        None => reprobot_prover::run_check(&mut shell, check).await?,
+    let tree = checkout.rebuilt_with(changes).await??;
+    let (run, output) = match tree.build_failure.clone().filter(|_| !changes.is_empty()) {
+        Some(output) => (CheckRun::default(), output),
+        None => reprobot_prover::run_check(&mut tree.shell(&Changes::new()).await??, check).await?,
     };
     Ok((run, output.text()))
 }

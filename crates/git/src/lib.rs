@@ -3,6 +3,7 @@
 mod command;
 mod file;
 mod patch;
+pub mod path;
 mod repository;
 
 pub use command::Git;

@@ -120,8 +120,3 @@ impl Repository {
         Git::isolated(self.private.path())
     }
 }
-
-/// `text` in git's C-style quotes.
-fn quoted(text: &str) -> String {
-    format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"))
-}

@@ -10,7 +10,6 @@ use reprobot_ecosystems::project::Project;
 use reprobot_ecosystems::try_fix::Candidate;
 use reprobot_record::findings::{FIX_PATCH, Findings, Outcome, REPRO_PATCH};
 use reprobot_record::paths::{SCRATCH, is_scratch};
-use reprobot_record::render::is_supported;
 use reprobot_record::render::text::{is_commit_id, one_line};
 use reprobot_record::report::decode;
 
@@ -61,7 +60,7 @@ impl<'a> Parcel<'a> {
         if bundle.record.error.is_some() && outcome != Outcome::Failed {
             return untrusted("the record has an error, and yet says that the run did not fail");
         }
-        if !is_supported(findings)
+        if !findings.is_supported()
             || (outcome == Outcome::Fixed && !bundle.attachments.contains_key(FIX_PATCH))
         {
             return untrusted(format!("the bundle lacks the proof of its outcome, {outcome}"));

@@ -28,17 +28,31 @@ pub fn reproduce_gate(classification: &Classification, wishes: Wishes) -> Gate {
 pub fn unreproduced(findings: &Findings) -> Conclusion {
     match findings.reproduction.as_ref().map(|claim| claim.outcome) {
         Some(Attempt::Skipped) => (Outcome::Skipped, Reason::NeedsEnvironment),
+        Some(Attempt::NotThisProject) => (Outcome::Skipped, Reason::NotThisProject),
         Some(Attempt::NeedsInfo) => (Outcome::NotReproduced, Reason::NeedsInfo),
         Some(Attempt::NotReproduced) => (Outcome::NotReproduced, Reason::NotSeen),
         Some(Attempt::Reproduced) | None => (Outcome::NotReproduced, Reason::Unproven),
     }
 }
 
-pub fn fix_gate(verdict: &Verdict, diagnosis: &Diagnosis, wishes: Wishes) -> Gate {
-    // Matching the report is part of the proof, which no directive overrides.
-    if !verdict.matches_report {
-        return Break((Outcome::NotReproduced, Reason::ReportMismatch));
+/// Matching the report is part of the proof, which no directive overrides.
+pub fn match_gate(verdict: &Verdict) -> Gate {
+    match (verdict.matches_report, verdict.questions.is_empty()) {
+        (true, _) => Continue(()),
+        (false, true) => Break((Outcome::NotReproduced, Reason::ReportMismatch)),
+        (false, false) => Break((Outcome::NotReproduced, Reason::NeedsInfo)),
     }
+}
+
+/// A failing command that no change to the product was shown to mend is only a lead.
+pub fn needs_a_witness(conclusion: Conclusion, findings: &mut Findings) -> Conclusion {
+    let is_reproduced = conclusion.0 == Outcome::Reproduced;
+    findings.lead = findings.proof.take_if(|proof| is_reproduced && proof.witness.is_none());
+    if findings.lead.is_some() { (Outcome::NotReproduced, Reason::Unproven) } else { conclusion }
+}
+
+pub fn fix_gate(verdict: &Verdict, diagnosis: &Diagnosis, wishes: Wishes) -> Gate {
+    match_gate(verdict)?;
     if !wishes.directed {
         judgments_gate(verdict, diagnosis)?;
     }
@@ -53,6 +67,7 @@ fn judgments_gate(verdict: &Verdict, diagnosis: &Diagnosis) -> Gate {
         (Judgment::Unclear, ..) => Reason::UnclearVerdict,
         (_, Confidence::Low, _) => Reason::LowConfidence,
         (.., FixApproach::NeedsDesignDecision) => Reason::NeedsDesignDecision,
+        (.., FixApproach::NoChangeNeeded) => Reason::NoChangeNeeded,
         _ => return Continue(()),
     };
     Break((Outcome::Reproduced, reason))
@@ -74,6 +89,8 @@ mod tests {
             matches_report,
             reasoning: Default::default(),
             citations: Vec::new(),
+            assumed: None,
+            questions: Vec::new(),
         };
         let diagnosis = Diagnosis {
             root_cause: Default::default(),
@@ -81,6 +98,7 @@ mod tests {
             fix_approach: approach,
             proposed_fix: Default::default(),
             locations: Vec::new(),
+            other_bugs: Vec::new(),
         };
         fix_gate(&verdict, &diagnosis, Wishes { directed, fix: true })
     }

@@ -4,6 +4,7 @@
 //! and hands over its findings after each stage.
 
 mod gates;
+mod hints;
 pub mod pipeline;
 mod prompts;
 mod skills;

@@ -22,10 +22,14 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
         .build();
     environment.set_syntax(syntax.expect("the delimiters are the usual ones"));
     environment.add_filter("block", block);
-    let stages = templates!["classify", "system", "reproduce", "diagnose", "verify", "fix"];
-    for (name, source) in
-        stages.into_iter().chain(templates!["opening", "reproduction", "diagnosis"])
-    {
+    let stages =
+        templates!["classify", "system", "reproduce", "diagnose", "verify", "fix", "challenge"];
+    for (name, source) in stages.into_iter().chain(templates![
+        "opening",
+        "reproduction",
+        "diagnosis",
+        "counterexample"
+    ]) {
         environment.add_template(name, source).expect("the built-in templates are valid");
     }
     environment

@@ -13,8 +13,8 @@ macro_rules! built_in {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../skills/", $name, "/SKILL.md")))),*] };
 }
 
-const BUILT_IN: [(&str, &str); 6] =
-    built_in!["repro-api", "repro-admin", "repro-public", "diagnose", "verify", "fix"];
+const BUILT_IN: [(&str, &str); 7] =
+    built_in!["repro-api", "repro-admin", "repro-public", "diagnose", "verify", "fix", "challenge"];
 
 pub struct Skills(HashMap<String, String>);
 

@@ -1,61 +1,116 @@
-//! Proof that a bug of an older release has gone since.
+//! Proof that a bug has gone: the command passes at the base commit, and fails on earlier code.
 
+use reprobot_ecosystems::layout::{is_manifest, is_prose};
 use reprobot_git::Changes;
-use reprobot_record::claims::Reproduction;
+use reprobot_record::claims::{Classification, Reproduction};
+use reprobot_record::commit::Commit;
+use reprobot_record::findings::Witness;
+use reprobot_workspace::Checkout;
 
-use crate::experiment::Experiment;
-use crate::other_commit::Portable;
-use crate::rules::RUNS;
-use crate::{Disproof, ProvenReproduction};
-use crate::{Prover, Result};
+use crate::edit::Edit;
+use crate::reproduction::{Failing, admit, observe};
+use crate::ruling::refuse;
+use crate::sighting::passes_needed;
+use crate::{Disproof, Experiment, Portable, Proven, Prover, Result, Sighting, ruling};
 
-impl Prover {
-    /// The proof is at `release`. The patch, like every patch, is for this checkout's commit.
-    pub async fn prove_already_fixed(
-        &self,
-        claim: &Reproduction,
-        experiment: Experiment,
-        files: Changes,
-        release: &str,
-    ) -> Result<ProvenReproduction> {
-        let cannot = |why: String| {
-            Disproof::new(why)
-                .because("If that cannot be mended, submit without `reportedRelease`.")
-        };
-        let repository = &self.checkout.codebase.repository;
-        let commit = repository.release(release, &self.checkout.commit).await?;
-        let commit = commit
-            .ok_or_else(|| cannot(format!("`{release}` is not the tag of an earlier release.")))?;
+/// Where the bug is said to show.
+#[derive(Clone, Copy)]
+pub enum Past<'a> {
+    /// At the tag of this release.
+    Release(&'a str),
+    /// At the base commit with this revision undone, which needs only today's dependencies.
+    Undoing(&'a str),
+}
 
-        self.checkout.codebase.events.step("Checking that it passes now");
-        let files = self.admit_reproduction(files).await?;
-        let mut shell = self.checkout.shell(&files).await??;
-        experiment.start_server(&mut shell).await?;
-        if let Err(output) = experiment.pass(&mut shell, RUNS).await? {
-            return Err(Disproof::new("The command does not pass at the base commit.")
-                .because(experiment.evidence(&output))
-                .into());
+/// The proof is of the past. The patch, like every patch, is for the base commit.
+pub async fn prove(
+    prover: &Prover,
+    claim: &Reproduction,
+    classification: Option<&Classification>,
+    files: Changes,
+    past: Past<'_>,
+) -> Result<Proven<Failing>> {
+    let base = &prover.checkout;
+    let experiment = Experiment::new(claim, classification, base.project())?;
+    let files = admit(base, files).await?;
+    let (experiment, now) = (experiment.with_server_if_named(&files), base.with(&files));
+    // This is quick, and preparing the past is not.
+    base.codebase.events.step("Checking that it passes now");
+    ensure_passes(&experiment, &now, 1).await?;
+
+    let (then, undone, place) = match past {
+        Past::Release(name) => {
+            (release(base, name, &experiment, &files).await?, None, format!("At {name}"))
         }
-        drop(shell);
+        Past::Undoing(revision) => {
+            let (commit, undoing) = undoing(base, revision).await?;
+            (prover.build(&undoing).await?, Some(commit), format!("With {revision} undone"))
+        }
+    };
+    let mut failing = ruling(observe(base, &then, claim, experiment, files).await)?
+        .map_err(|disproof| Disproof { why: format!("{place}: {}", disproof.why), ..disproof })?;
+    let Failing { experiment, proof, .. } = &mut failing.0;
+    ensure_passes(experiment, &now, passes_needed(proof.failures, proof.runs) - 1).await?;
+    (proof.witness, proof.undone) = (Some(Witness::Commit { commit: base.commit.clone() }), undone);
+    Ok(failing)
+}
 
-        let patch = repository.patch(&self.checkout.commit, &files).await?;
-        let carried = self
-            .carry(
-                Portable { experiment: &experiment, patch: &patch, origin: &self.checkout.commit },
-                &commit,
-            )
-            .await?;
-        let carried = carried
-            .ok_or_else(|| cannot(format!("Its files cannot be carried back to {release}.")))?;
-        let then = self.checkout.codebase.prepare(&commit).await?;
-        let then = Self::new(
-            then.map_err(|_| cannot(format!("The project's set-up fails at {release}.")))?,
-        );
-        let mut proven =
-            crate::ruling(then.prove_reproduction(claim, experiment, carried).await)?.map_err(
-                |disproof| Disproof { why: format!("At {release}: {}", disproof.why), ..disproof },
-            )?;
-        (proven.files, proven.patch) = (files, patch);
-        Ok(proven)
+async fn ensure_passes(experiment: &Experiment, now: &Checkout, times: u32) -> Result<()> {
+    let seen = experiment.run_while_passing(now, times).await?;
+    if seen.sighting == Sighting::Gone && now.build_failure.is_none() {
+        return Ok(());
+    }
+    refuse(
+        format!("At the base commit, the command {}.", experiment.shortfall(&seen.output)),
+        experiment.evidence(&seen.output),
+    )
+}
+
+/// The release `name`, set up and built, with the reproduction's `files`.
+async fn release(
+    base: &Checkout,
+    name: &str,
+    experiment: &Experiment,
+    files: &Changes,
+) -> Result<Checkout> {
+    const ADVICE: &str = "If you know the commit that fixed it, give that as `fixedBy` instead. Otherwise leave both out.";
+    let repository = &base.codebase.repository;
+    let Some(commit) = repository.release(name, &base.commit).await? else {
+        return refuse(format!("`{name}` is not the tag of an earlier release."), ADVICE);
+    };
+    let patch = repository.patch(&base.commit, files).await?;
+    let portable = Portable { experiment, patch: &patch, origin: &base.commit };
+    let Some(carried) = portable.files_for(base, &commit).await? else {
+        return refuse(format!("Its files cannot be carried back to {name}."), ADVICE);
+    };
+    match base.codebase.prepare(&commit).await? {
+        Ok(then) => Ok(then.with(&carried)),
+        Err(_) => refuse(format!("The project's set-up fails at {name}."), ADVICE),
+    }
+}
+
+/// The commit that `revision` names, and the changes that take its product code out of `base`.
+async fn undoing(base: &Checkout, revision: &str) -> Result<(Commit, Changes)> {
+    let repository = &base.codebase.repository;
+    let commit = repository.resolve(revision).await.unwrap_or_default();
+    let parent = repository.first_parent(&commit).await;
+    let (Some(parent), true) = (parent, repository.is_ancestor(&commit, &base.commit).await) else {
+        return refuse(format!("`{revision}` is not a commit of this history."), "");
+    };
+    let (new, old) = (
+        repository.changes_between(&commit, &parent).await?,
+        repository.changes_between(&parent, &commit).await?,
+    );
+    let mut product = Edit { new, old }.product(base, |_| false);
+    product.retain(|path, _| !is_manifest(path) && !is_prose(path));
+    let patch = repository.patch(&commit, &product).await?;
+    match repository.apply(&base.commit, &patch).await? {
+        Some(changes) if !changes.is_empty() => Ok((commit, changes)),
+        _ => refuse(
+            format!(
+                "`{revision}` cannot be undone: it has no product code, or later commits changed the same lines."
+            ),
+            "",
+        ),
     }
 }

@@ -1,122 +1,104 @@
-//! Runs the project's checks with a fix, and at the base commit when there is something to compare.
+//! Runs the project's checks, and keeps their results at the base commit.
 
+use std::collections::HashMap;
+
+use anyhow::Result;
 use reprobot_ecosystems::project::Check;
-use reprobot_ecosystems::results::{CheckRun, Status, parse_junit, parse_printed};
+use reprobot_ecosystems::results::{Tests, parse_printed, parse_report, tally};
 use reprobot_git::Changes;
-use reprobot_record::claims::Fix;
-use reprobot_record::findings::{CheckReport, CheckStatus};
-use reprobot_sandbox::{Command, Output};
-use reprobot_workspace::{PROJECT_TIMEOUT, Shell, excerpt};
+use reprobot_sandbox::{Command, End, Output};
+use reprobot_workspace::{Checkout, Shell, project_command};
+use tokio::sync::OnceCell;
 
-use crate::{Disproof, Edit};
-use crate::{Prover, Result};
+use crate::CheckRun;
 
-const MAX_JUNIT_BYTES: u64 = 128 << 20;
-const REGRESSIONS_SHOWN: usize = 10;
+const MAX_REPORT_BYTES: u64 = 128 << 20;
 
-impl Prover {
-    pub(crate) async fn run_checks(
-        &self,
-        shell: &mut Shell,
-        edit: &Edit,
-        claim: &Fix,
-    ) -> Result<Vec<CheckReport>> {
-        let mut reports = Vec::new();
-        for (name, check) in &self.project().checks {
-            let is_touched = check
-                .paths
-                .as_ref()
-                .is_none_or(|paths| edit.new.keys().any(|path| paths.matches(path)));
-            let status = if is_touched {
-                self.judge(shell, name, check, edit, claim).await?
-            } else {
-                CheckStatus::NotRun
-            };
-            reports.push(CheckReport { name: name.clone(), status });
+pub async fn run_check(shell: &mut Shell, check: &Check) -> Result<(CheckRun, Output)> {
+    if let Some(report) = &check.junit {
+        // One that set-up or the build left would pass for this run's.
+        shell.run_internal(reports(report, "-delete")).await?;
+    }
+    let output = shell.run(project_command(&check.run).keep(MAX_REPORT_BYTES)).await?;
+    let text = output.text();
+    let tests = match &check.junit {
+        Some(report) => read_reports(shell, report).await?,
+        None => parse_printed(&text),
+    };
+    Ok((CheckRun { passed: output.succeeded(), tests, tally: tally(&text) }, output))
+}
+
+pub(crate) async fn run_check_in(tree: &Checkout, check: &Check) -> Result<(CheckRun, Output)> {
+    run_check(&mut tree.shell(&Changes::new()).await??, check).await
+}
+
+/// Applies `find`'s `action` to the report at `place`, or to each XML file in that folder.
+fn reports(place: &str, action: &str) -> Command {
+    let find = r#"[[ ! -e $1 ]] || find "./$1" -type f \( -path "./$1" -o -name '*.xml' \) "$2""#;
+    Command::new(find).arg(place).arg(action)
+}
+
+async fn read_reports(shell: &mut Shell, place: &str) -> Result<Option<Tests>> {
+    let mut merged: Option<Tests> = None;
+    for path in shell.run_internal(reports(place, "-print0")).await?.split_terminator('\0') {
+        let report = shell.read(path, MAX_REPORT_BYTES).await?.unwrap_or_default();
+        let Some(tests) = parse_report(&String::from_utf8_lossy(&report)) else { continue };
+        let merged = merged.get_or_insert_default();
+        for (id, status) in tests {
+            merged.entry(id).and_modify(|known| *known = status.max(*known)).or_insert(status);
         }
-        Ok(reports)
+    }
+    Ok(merged)
+}
+
+/// The base commit never changes, so each of its checks runs once, and is kept with its cached tree.
+pub struct BaseChecks {
+    base: Checkout,
+    runs: HashMap<String, OnceCell<CheckRun>>,
+}
+
+impl BaseChecks {
+    pub(crate) fn new(base: &Checkout) -> Self {
+        let recalled = |check| serde_json::from_slice(&base.recall(&key(check))?).ok();
+        let checks = base.project().checks.iter();
+        let runs = checks.map(|(name, check)| (name.clone(), OnceCell::new_with(recalled(check))));
+        Self { runs: runs.collect(), base: base.quiet() }
     }
 
-    async fn judge(
-        &self,
-        shell: &mut Shell,
-        name: &str,
-        check: &Check,
-        edit: &Edit,
-        claim: &Fix,
-    ) -> Result<CheckStatus> {
-        self.checkout.codebase.events.step(format!("Running the check `{name}`"));
-        let (run, _) = run_check(shell, check).await?;
-        let may_have_lost_tests = (check.junit.is_some() || run.tests.is_some())
-            && (run.has(Status::Skipped) || self.could_drop_tests(edit));
-        if run.is_clean() && !may_have_lost_tests {
-            return Ok(CheckStatus::Passed);
-        }
-
-        let base = self.check_at_base(name, check).await?;
-        let mut removed: Vec<&str> = claim.removed_tests.iter().map(|test| &**test).collect();
-        if run.regressions(&base, &removed).is_empty() {
-            return Ok(if run.is_clean() {
-                CheckStatus::Passed
-            } else {
-                CheckStatus::AlreadyFailing
-            });
-        }
-
-        let (rerun, output) = run_check(shell, check).await?;
-        removed.extend(rerun.unsteadily_named(&run));
-        let regressions = rerun.regressions(&base, &removed);
-        let Some(first) = regressions.first() else {
-            return Ok(match (run.is_clean(), rerun.is_clean()) {
-                (true, true) => CheckStatus::Passed,
-                (false, true) => CheckStatus::PassedOnRerun,
-                (_, false) => CheckStatus::AlreadyFailing,
-            });
-        };
-        let evidence = format!(
-            "{}\nIf a test is meant to go, name it in `removedTests`.\n$ {}\n{}",
-            regressions[..regressions.len().min(REGRESSIONS_SHOWN)].join("\n"),
-            check.run,
-            excerpt::of(&output)
-        );
-        Err(Disproof::new(format!("The check `{name}` is worse with the fix: {first}."))
-            .because(evidence)
-            .into())
+    /// The result of a check that has run already.
+    pub fn known(&self, name: &str) -> Option<&CheckRun> {
+        self.runs.get(name)?.get()
     }
 
-    /// A check that passes can still be worse, but only if the patch reaches tests or their settings.
-    fn could_drop_tests(&self, edit: &Edit) -> bool {
-        edit.new.keys().any(|path| {
-            self.project().decides_which_tests_run(path, self.checkout.files.contains_key(path))
-        })
+    /// Runs the checks that a change to `paths` would need, unless that is done.
+    pub async fn run_for(&self, paths: &[&str]) -> Result<()> {
+        for (name, check) in &self.base.project().checks {
+            if is_reached(check, paths.iter().copied()) {
+                self.get(name).await?;
+            }
+        }
+        Ok(())
     }
 
-    /// The base commit never changes, so each of its checks runs once, however many fixes are tried.
-    async fn check_at_base(&self, name: &str, check: &Check) -> Result<CheckRun> {
-        if let Some(known) = self.base_checks.lock().unwrap().get(name) {
-            return Ok(known.clone());
+    pub(crate) async fn get(&self, name: &str) -> Result<&CheckRun> {
+        self.runs[name].get_or_try_init(|| self.run_afresh(name)).await
+    }
+
+    pub(crate) async fn run_afresh(&self, name: &str) -> Result<CheckRun> {
+        let check = &self.base.project().checks[name];
+        let (run, output) = run_check_in(&self.base, check).await?;
+        if matches!(output.end, End::Exited(_)) {
+            self.base.remember(&key(check), &serde_json::to_vec(&run)?)?;
         }
-        self.checkout
-            .codebase
-            .events
-            .step(format!("Running the check `{name}` at the base commit"));
-        let (run, _) = run_check(&mut self.checkout.shell(&Changes::new()).await??, check).await?;
-        self.base_checks.lock().unwrap().insert(name.to_owned(), run.clone());
         Ok(run)
     }
 }
 
-pub async fn run_check(shell: &mut Shell, check: &Check) -> anyhow::Result<(CheckRun, Output)> {
-    if let Some(report) = &check.junit {
-        shell.run_internal(Command::new(r#"rm -f -- "$1""#).arg(report)).await?;
-    }
-    let output = shell.run(Command::new(&check.run).timeout(PROJECT_TIMEOUT)).await?;
-    let tests = match &check.junit {
-        Some(report) => {
-            let xml = shell.read(report, MAX_JUNIT_BYTES).await?;
-            xml.and_then(|xml| parse_junit(&String::from_utf8_lossy(&xml)))
-        }
-        None => parse_printed(&output.text()),
-    };
-    Ok((CheckRun { passed: output.succeeded(), tests }, output))
+pub fn is_reached<'a>(check: &Check, mut changed: impl Iterator<Item = &'a str>) -> bool {
+    check.paths.as_ref().is_none_or(|paths| changed.any(|path| paths.matches(path)))
+}
+
+/// Another release may read the same output differently.
+fn key(check: &Check) -> String {
+    format!("{:?}", (env!("CARGO_PKG_VERSION"), &check.run, &check.junit))
 }

@@ -3,16 +3,56 @@
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
+use anyhow::Result;
 use reprobot_record::commit::Commit;
-use reprobot_record::findings::{CommitRange, History};
+use reprobot_record::findings::{CommitRange, History, Witness};
 use reprobot_record::redact::Redacted;
+use reprobot_workspace::Checkout;
 
-use crate::Prover;
-use crate::other_commit::Portable;
-use crate::rules::search::{Sighting, look_back, next_suspect};
+use crate::reproduction::Failing;
+use crate::search::{look_back, next_suspect};
+use crate::{Portable, Proven, Sighting, ruling};
 
-pub struct Search<'a> {
-    prover: &'a Prover,
+/// What a search found, and a commit at which the reproduction passed, if there was one.
+pub struct Searched {
+    pub history: History,
+    pub witness: Option<Witness>,
+}
+
+/// Looks for the commit that brought the bug, or for a bug of the past the one that took it away.
+pub async fn search(
+    base: &Checkout,
+    failing: &Proven<Failing>,
+    limit: Duration,
+) -> Result<Proven<Searched>> {
+    let Failing { experiment, patch, proof, .. } = &**failing;
+    let mut searched = match &proof.undone {
+        Some(commit) => Searched {
+            history: History { fixed_by: Some(commit.clone()), ..History::default() },
+            witness: None,
+        },
+        None if proof.is_intermittent() => {
+            let note = Some(Redacted::new("A bug that shows only sometimes is not bisected."));
+            Searched { history: History { note, ..History::default() }, witness: None }
+        }
+        None => {
+            Search::new(base, Portable { experiment, patch, origin: &base.commit }, &proof.commit)
+                .run(limit)
+                .await
+        }
+    };
+    let (history, repository) = (&mut searched.history, &base.codebase.repository);
+    if let Some(commit) = history.broken_by.as_ref().or(history.fixed_by.as_ref()) {
+        history.subject = repository.show(commit).await?.lines().next().map(Redacted::new);
+    }
+    if let Some(commit) = &history.fixed_by {
+        history.first_release = repository.first_release_with(commit).await?.map(Redacted::new);
+    }
+    Ok(Proven(searched))
+}
+
+struct Search<'a> {
+    base: &'a Checkout,
     reproduction: Portable<'a>,
     /// What the base commit shows.
     now: Sighting,
@@ -35,39 +75,37 @@ enum Ending {
 
 impl<'a> Search<'a> {
     /// `seen_at` is where the bug was proven. If that is not the checkout's commit, it has gone since.
-    pub fn new(prover: &'a Prover, reproduction: Portable<'a>, seen_at: &Commit) -> Self {
-        let newer = prover.checkout.commit.clone();
+    fn new(base: &'a Checkout, reproduction: Portable<'a>, seen_at: &Commit) -> Self {
+        let newer = base.commit.clone();
         let now = if *seen_at == newer { Sighting::Present } else { Sighting::Gone };
         let seen = HashMap::from([(newer.clone(), now)]);
-        let mut search = Self { prover, reproduction, now, seen, newer, older: Vec::new() };
+        let mut search = Self { base, reproduction, now, seen, newer, older: Vec::new() };
         search.note(seen_at, Sighting::Present);
         search
     }
 
-    pub async fn run(mut self, limit: Duration) -> anyhow::Result<History> {
+    async fn run(mut self, limit: Duration) -> Searched {
         // The search is a bonus, so its failure is a note and not the end of the run.
         let ending =
             tokio::time::timeout(limit, self.narrow()).await.unwrap_or(Ok(Ending::OutOfTime));
         let ending =
             ending.unwrap_or_else(|error| Ending::Broken(format!("The search failed: {error:#}")));
-        let Self { prover, now, seen, newer, mut older, .. } = self;
+        let Self { base, now, seen, newer, mut older, .. } = self;
+        let passing = older
+            .last()
+            .filter(|_| now == Sighting::Present && !matches!(ending, Ending::Inconsistent));
+        let witness = passing.map(|commit| Witness::Commit { commit: commit.clone() });
         let note = match &ending {
             Ending::Found => {
-                let subject = prover
-                    .checkout
-                    .codebase
-                    .repository
-                    .show(&newer)
-                    .await?
-                    .lines()
-                    .next()
-                    .map(Redacted::new);
                 let (broken_by, fixed_by) = if now == Sighting::Present {
                     (Some(newer), None)
                 } else {
                     (None, Some(newer))
                 };
-                return Ok(History { broken_by, fixed_by, subject, ..History::default() });
+                return Searched {
+                    history: History { broken_by, fixed_by, ..History::default() },
+                    witness,
+                };
             }
             Ending::Blocked => "The commits in between do not build, or fail in another way.",
             Ending::OutOfTime => "The search ran out of time.",
@@ -76,9 +114,7 @@ impl<'a> Search<'a> {
                 older.clear();
                 "The bug comes and goes through the history, so no one commit is named."
             }
-            Ending::NeverOtherwise
-                if !prover.checkout.codebase.repository.shallow_boundary().is_empty() =>
-            {
+            Ending::NeverOtherwise if !base.codebase.repository.shallow_boundary().is_empty() => {
                 "The clone is shallow and could not be deepened, and no commit in it passes."
             }
             Ending::NeverOtherwise
@@ -89,19 +125,22 @@ impl<'a> Search<'a> {
             Ending::NeverOtherwise => "The bug is there in the repository's first commit.",
         };
         let range = older.pop().map(|after| CommitRange { after, until: newer });
-        Ok(History { range, note: Some(Redacted::new(note)), ..History::default() })
+        Searched {
+            history: History { range, note: Some(Redacted::new(note)), ..History::default() },
+            witness,
+        }
     }
 
-    async fn narrow(&mut self) -> anyhow::Result<Ending> {
-        self.prover.checkout.codebase.repository.deepen().await;
+    async fn narrow(&mut self) -> Result<Ending> {
+        self.base.codebase.repository.deepen().await;
         if self.older.is_empty() {
             self.look_back().await?;
         }
         if self.older.is_empty() { Ok(Ending::NeverOtherwise) } else { self.bisect().await }
     }
 
-    async fn look_back(&mut self) -> anyhow::Result<()> {
-        let commits = self.prover.checkout.codebase.repository.first_parents(&self.newer).await?;
+    async fn look_back(&mut self) -> Result<()> {
+        let commits = self.base.codebase.repository.first_parents(&self.newer).await?;
         let mut by_distance = BTreeMap::new();
         while let Some(distance) =
             look_back(&by_distance, commits.len() - 1).filter(|_| self.older.is_empty())
@@ -111,8 +150,8 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    async fn bisect(&mut self) -> anyhow::Result<Ending> {
-        let repository = &self.prover.checkout.codebase.repository;
+    async fn bisect(&mut self) -> Result<Ending> {
+        let repository = &self.base.codebase.repository;
         loop {
             let suspects = repository.suspects(&self.newer, &self.older).await?;
             match next_suspect(&suspects, &self.seen.keys().cloned().collect()) {
@@ -129,18 +168,30 @@ impl<'a> Search<'a> {
         Ok(if self.test(&parent).await? == self.now { Ending::Inconsistent } else { Ending::Found })
     }
 
-    async fn test(&mut self, commit: &Commit) -> anyhow::Result<Sighting> {
+    async fn test(&mut self, commit: &Commit) -> Result<Sighting> {
         if let Some(known) = self.seen.get(commit) {
             return Ok(*known);
         }
-        self.prover
-            .checkout
-            .codebase
-            .events
-            .step(format!("Searching the history: {}", &commit[..10]));
-        let sighting = self.prover.look_at(commit, self.reproduction).await?;
+        self.base.codebase.events.step(format!("Searching the history: {}", &commit[..10]));
+        let sighting = self.look_at(commit).await?;
         self.note(commit, sighting);
         Ok(sighting)
+    }
+
+    /// Runs the reproduction once at `commit`.
+    async fn look_at(&self, commit: &Commit) -> Result<Sighting> {
+        self.base.codebase.repository.ensure_files(commit).await?;
+        let Some(files) = self.reproduction.files_for(self.base, commit).await? else {
+            return Ok(Sighting::Unknown);
+        };
+        let Some(mut shell) = self.base.shell_at(commit).await? else {
+            return Ok(Sighting::Unknown);
+        };
+        let run = async {
+            shell.apply(&files).await??;
+            self.reproduction.experiment.run_in(&mut shell).await
+        };
+        Ok(ruling(run.await)?.map_or(Sighting::Unknown, |seen| seen.sighting))
     }
 
     fn note(&mut self, commit: &Commit, sighting: Sighting) {

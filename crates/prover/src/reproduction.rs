@@ -1,193 +1,173 @@
-//! Proof that a command shows a bug of the project's.
+//! Proof that a command fails at a commit. Its [`crate::witness`] shows that the product is the cause.
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
+use reprobot_ecosystems::snippet;
 use reprobot_git::Changes;
-use reprobot_record::claims::Reproduction;
-use reprobot_record::findings::Proof;
+use reprobot_record::claims::{Classification, Location, Reproduction};
+use reprobot_record::findings::{Findings, Proof};
 use reprobot_record::paths::is_scratch;
-use reprobot_sandbox::{End, Found, Output};
-use reprobot_workspace::{Shell, excerpt};
+use reprobot_sandbox::{Found, REPO};
+use reprobot_workspace::Checkout;
 
-use crate::experiment::{Experiment, Sign};
-use crate::pictures::{self, Shot};
-use crate::rules::search::Sighting;
-use crate::rules::{INTERMITTENT_RUNS, LEAST_SIGHTINGS, RUNS};
-use crate::{Disproof, Edit};
-use crate::{Prover, Result, Unproven};
+use crate::edit::{Edit, formatted, is_product, tests_for};
+use crate::experiment::Failures;
+use crate::pictures::Shot;
+use crate::ruling::refuse;
+use crate::{Experiment, Portable, Proven, Result};
 
-#[non_exhaustive]
-pub struct ProvenReproduction {
+/// A command that fails, with the files that it needs.
+#[derive(Clone)]
+pub struct Failing {
     pub claim: Reproduction,
     pub experiment: Experiment,
     pub files: Changes,
+    /// `files`, as a patch on the base commit.
     pub patch: Vec<u8>,
     pub proof: Proof,
-    /// All that the first failing run printed.
-    pub output: String,
+    /// The project's own frames in the failing output.
+    pub frames: Vec<Location>,
     pub shots: Vec<Shot>,
 }
 
-pub(crate) struct Sightings {
-    pub runs: u32,
-    pub failures: u32,
-    pub first: Output,
+pub async fn prove(
+    base: &Checkout,
+    claim: &Reproduction,
+    classification: Option<&Classification>,
+    files: Changes,
+) -> Result<Proven<Failing>> {
+    base.codebase.events.step("Proving the reproduction");
+    let experiment = Experiment::new(claim, classification, base.project())?;
+    let files = admit(base, files).await?;
+    observe(base, base, claim, experiment.with_server_if_named(&files), files).await
 }
 
-impl Prover {
-    pub async fn prove_reproduction(
-        &self,
-        claim: &Reproduction,
-        experiment: Experiment,
-        files: Changes,
-    ) -> Result<ProvenReproduction> {
-        self.checkout.codebase.events.step("Proving the reproduction");
-        let files = self.admit_reproduction(files).await?;
-        let mut shell = self.checkout.shell(&Changes::new()).await??;
-        self.ensure_really_new(&mut shell, &files).await?;
-        shell.apply(&files).await??;
-        let seen = self.observe(&mut shell, &experiment).await?;
-        let shots = pictures::take(&mut shell, claim, &experiment).await?;
-        drop(shell);
-        let without_source = self.ensure_needs_source(&experiment, &files, &seen).await?;
+/// `files` without the product changes that share a file with their tests.
+pub async fn without_product(base: &Checkout, files: &Changes) -> anyhow::Result<Changes> {
+    tests_for(base, files).await
+}
 
-        let proof = Proof {
-            commit: self.checkout.commit.clone(),
-            runs: seen.runs,
-            failures: seen.failures,
-            before: excerpt::execution_showing(&seen.first, experiment.symptom()),
-            without_source: excerpt::execution(&without_source),
-            fix: None,
-        };
-        let patch = self.checkout.codebase.repository.patch(&self.checkout.commit, &files).await?;
-        Ok(ProvenReproduction {
-            claim: claim.clone(),
-            experiment,
-            files,
-            patch,
-            proof,
-            output: seen.first.text(),
-            shots,
-        })
-    }
-
-    /// Takes up a reproduction that this run proved before it was interrupted.
-    pub async fn recall(
-        &self,
-        claim: &Reproduction,
-        experiment: Experiment,
-        patch: &[u8],
-        proof: &Proof,
-    ) -> anyhow::Result<ProvenReproduction> {
-        let files = self
-            .checkout
-            .codebase
-            .repository
-            .apply(&self.checkout.commit, patch)
-            .await?
-            .context("the stored reproduction does not apply")?;
-        let (claim, patch, proof) = (claim.clone(), patch.to_vec(), proof.clone());
-        Ok(ProvenReproduction {
-            claim,
-            experiment,
-            files,
-            patch,
-            proof,
-            output: String::new(),
-            shots: Vec::new(),
-        })
-    }
-
-    /// The listed files as they will be proven: without those that did not change, and formatted.
-    pub(crate) async fn admit_reproduction(&self, files: Changes) -> Result<Changes> {
-        if let Some((path, _)) = files.iter().find(|(_, file)| file.is_none()) {
-            return Err(Disproof::new(format!(
-                "`{path}` is listed in `files`, but is not a file."
-            ))
-            .into());
-        }
-        let edit = self.edit(files).await?;
-        self.admit(&edit)?;
-        self.ensure_no_product_change(&edit)?;
-        self.formatted(edit.new, |path| !is_scratch(path) && !self.is_product(path)).await
-    }
-
-    /// Whether `path` is in the commit and is not a test.
-    pub fn is_product(&self, path: &str) -> bool {
-        self.checkout.files.contains_key(path) && !self.project().is_test(path)
-    }
-
-    fn ensure_no_product_change(&self, edit: &Edit) -> Result<(), Disproof> {
-        match edit.new.keys().find(|path| self.is_product(path) && !edit.changes_only_inline_tests(path)) {
-            Some(path) => Err(Disproof::new(format!("It changes product code: `{path}`."))
-                .because("A reproduction may only add files, edit tests, or in Rust edit a #[cfg(test)] module.")),
-            None => Ok(()),
-        }
-    }
-
-    /// The commit lacks the build's output and the dependencies too, and a bug could be planted there.
-    async fn ensure_really_new(&self, fresh: &mut Shell, files: &Changes) -> Result<()> {
-        for path in files
-            .keys()
-            .filter(|path| !self.checkout.files.contains_key(*path) && !is_scratch(path))
-        {
-            let is_under_a_link = path
-                .match_indices('/')
-                .any(|(end, _)| self.checkout.files.contains_key(&path[..end]));
-            if is_under_a_link || !matches!(fresh.sandbox.read(path, 0).await?, Found::Nothing) {
-                return Err(Unproven::from(Disproof::new(format!(
-                    "It changes `{path}`, which is generated, installed or linked."
-                ))));
-            }
-        }
-        Ok(())
-    }
-
-    /// Runs the command until it has shown the bug reliably, or often enough to count.
-    pub(crate) async fn observe(
-        &self,
-        shell: &mut Shell,
-        experiment: &Experiment,
-    ) -> Result<Sightings> {
-        shell.record_baseline().await?;
-        experiment.start_server(shell).await?;
-        let (mut runs, mut failures, mut first, mut miss) = (0, 0, None, None);
-        while runs < RUNS || (first.is_some() && miss.is_some() && runs < INTERMITTENT_RUNS) {
-            let output = experiment.run(shell).await?;
-            runs += 1;
-            if experiment.sighting(&output) == Sighting::Present {
-                failures += 1;
-                first.get_or_insert(output);
-            } else if miss.insert(output).end == End::TimedOut && first.is_none() {
-                break;
-            }
-        }
-        self.ensure_source_untouched(shell).await?;
-        match first {
-            Some(first) if failures >= LEAST_SIGHTINGS => Ok(Sightings { runs, failures, first }),
-            _ => Err(missed(experiment, failures, runs, &miss.expect("a run that showed nothing"))
-                .into()),
-        }
+/// Proves at `base` a reproduction that an earlier run proved at another commit.
+pub async fn prove_again(
+    base: &Checkout,
+    earlier: &Findings,
+    patch: &[u8],
+) -> Result<Proven<Failing>> {
+    let (claim, experiment) = stored(base, earlier)?;
+    let portable = Portable { experiment: &experiment, patch, origin: &earlier.base_commit };
+    match portable.files_for(base, &base.commit).await? {
+        Some(files) => observe(base, base, claim, experiment, files).await,
+        None => refuse("The reproduction's files no longer apply.", ""),
     }
 }
 
-fn missed(experiment: &Experiment, failures: u32, runs: u32, output: &Output) -> Disproof {
-    let why = match (&experiment.sign, output.end) {
-        _ if failures > 0 => format!(
-            "The bug showed in only {failures} of {runs} runs, so one run may be changing the next."
-        ),
-        (Sign::Hang, _) => "The command does not hang in a fresh checkout.".into(),
-        (_, End::Exited(0)) => {
-            "The command passes in a fresh checkout; it must fail while the bug is there.".into()
-        }
-        (_, End::Exited(_)) => {
-            "The command fails in a fresh checkout, but its output does not contain the symptom."
-                .into()
-        }
-        (_, End::TimedOut) => {
-            "The command timed out, which proves nothing unless `hangs` is set.".into()
-        }
-        (_, end) => format!("The command did not finish ({end})."),
+/// Takes up a reproduction that this run proved before it was interrupted.
+pub async fn recall(
+    base: &Checkout,
+    findings: &Findings,
+    patch: &[u8],
+) -> anyhow::Result<Proven<Failing>> {
+    let (claim, experiment) =
+        crate::ruling(stored(base, findings))?.map_err(|lack| anyhow!(lack.why))?;
+    let files = base.codebase.repository.apply(&base.commit, patch).await?;
+    Ok(Proven(Failing {
+        claim: claim.clone(),
+        experiment,
+        files: files.context("the stored reproduction does not apply")?,
+        patch: patch.to_vec(),
+        proof: findings.proof.clone().context("the record has no proof")?,
+        frames: findings.frames.clone(),
+        shots: Vec::new(),
+    }))
+}
+
+/// The reproduction that `findings` hold, ready to run.
+pub(crate) fn stored<'a>(
+    base: &Checkout,
+    findings: &'a Findings,
+) -> Result<(&'a Reproduction, Experiment)> {
+    let (Some(claim), Some(proof)) = (&findings.reproduction, &findings.proof) else {
+        return refuse("The run has no proven reproduction.", "");
     };
-    let hint = "That checkout had the listed `files` and none of your other changes or processes.";
-    Disproof::new(why).because(format!("{hint}\n{}", experiment.evidence(output)))
+    Ok((
+        claim,
+        Experiment::new(claim, findings.classification.as_ref(), base.project())?.proven_by(proof),
+    ))
+}
+
+/// Sees the bug in `tree`, which has the reproduction's files already unless it is `base` itself.
+pub(crate) async fn observe(
+    base: &Checkout,
+    tree: &Checkout,
+    claim: &Reproduction,
+    mut experiment: Experiment,
+    files: Changes,
+) -> Result<Proven<Failing>> {
+    let tree = if tree.commit == base.commit {
+        tree.with(&tests_for(tree, &files).await?)
+    } else {
+        tree.clone()
+    };
+    let Failures { runs, count, first } = experiment.observe(&tree).await?;
+    let product: Vec<_> =
+        tree.files.keys().filter(|path| is_product(&tree, path)).cloned().collect();
+    let proof = Proof {
+        commit: tree.commit.clone(),
+        runs,
+        failures: count,
+        before: experiment.execution(&first.output),
+        witness: None,
+        without_source: None,
+        undone: None,
+        with_server: experiment.with_server,
+        fix: None,
+    };
+    Ok(Proven(Failing {
+        claim: claim.clone(),
+        experiment,
+        patch: base.codebase.repository.patch(&base.commit, &files).await?,
+        files,
+        proof,
+        frames: snippet::frames(&first.output.text(), REPO, &product),
+        shots: first.shots,
+    }))
+}
+
+/// The listed files as they will be run in `tree`: without those that did not change, and formatted.
+pub(crate) async fn admit(tree: &Checkout, files: Changes) -> Result<Changes> {
+    if let Some((path, _)) = files.iter().find(|(_, file)| file.is_none()) {
+        return refuse(format!("`{path}` is listed in `files`, but is not a file."), "");
+    }
+    let edit = Edit::of(tree, files).await?;
+    edit.admit(tree)?;
+    let is_old_product = |path: &str| edit.old[path].is_some() && !tree.project().is_test(path);
+    if let Some(path) =
+        edit.new.keys().find(|path| is_old_product(path) && !edit.changes_only_inline_tests(path))
+    {
+        let advice =
+            "A reproduction may only add files, edit tests, or in Rust edit a #[cfg(test)] module.";
+        return refuse(format!("It changes product code: `{path}`."), advice);
+    }
+    ensure_really_new(tree, &edit).await?;
+    formatted(tree, edit.new, |path| !is_scratch(path) && !is_product(tree, path)).await
+}
+
+/// The commit lacks the build's output and the dependencies too, and a bug could be planted there.
+async fn ensure_really_new(tree: &Checkout, edit: &Edit) -> Result<()> {
+    let new: Vec<_> =
+        edit.new.keys().filter(|path| edit.old[*path].is_none() && !is_scratch(path)).collect();
+    if new.is_empty() {
+        return Ok(());
+    }
+    let mut fresh = tree.shell(&Changes::new()).await??;
+    for path in new {
+        let is_under_a_link =
+            path.match_indices('/').any(|(end, _)| tree.files.contains_key(&path[..end]));
+        if is_under_a_link || !matches!(fresh.sandbox.read(path, 0).await?, Found::Nothing) {
+            return refuse(
+                format!("It changes `{path}`, which is generated, installed or linked."),
+                "",
+            );
+        }
+    }
+    Ok(())
 }

@@ -37,8 +37,13 @@ pub enum Kind {
 #[serde(rename_all = "camelCase")]
 pub struct Reproduction {
     pub outcome: Attempt,
-    /// What you tried and saw. For needs-info, the questions for the reporter.
+    /// For maintainers: what you tried and saw.
     pub notes: Redacted,
+    /// For the reporter, in their language.
+    #[serde(default)]
+    pub questions: Vec<Redacted>,
+    /// What you stubbed, forced or simulated, or a precondition that the reporter did not state.
+    pub assumed: Option<Redacted>,
     pub approach: Option<Approach>,
     /// Bash, run from the repository root: fails while the bug is there, passes once it is gone.
     pub command: Option<Evidence>,
@@ -53,9 +58,10 @@ pub struct Reproduction {
     pub timeout_seconds: Option<u32>,
     #[serde(default)]
     pub screenshots: Vec<Screenshot>,
-    /// With not-reproduced: the tag of the older release that the report names, if the command
-    /// passes here. It is then run there, to find the commit that fixed the bug.
+    /// With not-reproduced: the tag of an older release, where the command is then run.
     pub reported_release: Option<Evidence>,
+    /// With not-reproduced: the commit that fixed it, which is then undone here.
+    pub fixed_by: Option<Evidence>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -66,6 +72,7 @@ pub enum Attempt {
     NotReproduced,
     NeedsInfo,
     Skipped,
+    NotThisProject,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -84,7 +91,7 @@ pub struct Screenshot {
     pub description: Redacted,
 }
 
-/// End the diagnose stage.
+/// End the diagnose stage. The product changes in your workspace are run as a probe.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Diagnosis {
@@ -96,6 +103,9 @@ pub struct Diagnosis {
     pub proposed_fix: Redacted,
     #[serde(default)]
     pub locations: Vec<Location>,
+    /// Unrelated bugs that you saw.
+    #[serde(default)]
+    pub other_bugs: Vec<Redacted>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize, Deserialize, JsonSchema)]
@@ -114,6 +124,7 @@ pub enum FixApproach {
     Mechanical,
     ClearBestOption,
     NeedsDesignDecision,
+    NoChangeNeeded,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -125,14 +136,41 @@ pub struct Location {
 /// End the verify stage.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Verdict {
+pub struct Review {
     pub verdict: Judgment,
     /// Whether the reproduction shows the behaviour that was reported, and not something else.
     pub matches_report: bool,
-    pub reasoning: Redacted,
+    pub explanation: Redacted,
     /// Required for intended-behavior. Each quote is looked up in its file.
     #[serde(default)]
     pub citations: Vec<Citation>,
+    /// What the reproduction stubs, forces or assumes.
+    pub assumed: Option<Redacted>,
+    /// For the reporter, in their language, if the reproduction had to guess.
+    #[serde(default)]
+    pub questions: Vec<Redacted>,
+}
+
+/// A [`Review`] as the record keeps it, with only the citations that were found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Verdict {
+    pub verdict: Judgment,
+    pub matches_report: bool,
+    // Some models refuse a tool with a field of this name, so the two types differ.
+    pub reasoning: Redacted,
+    #[serde(default)]
+    pub citations: Vec<Citation>,
+    pub assumed: Option<Redacted>,
+    #[serde(default)]
+    pub questions: Vec<Redacted>,
+}
+
+impl From<Review> for Verdict {
+    fn from(review: Review) -> Self {
+        let Review { verdict, matches_report, explanation, citations, assumed, questions } = review;
+        Self { verdict, matches_report, reasoning: explanation, citations, assumed, questions }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize, Deserialize, JsonSchema)]
@@ -162,6 +200,33 @@ pub struct Fix {
     /// The names of existing tests that the fix removes, renames or skips.
     #[serde(default)]
     pub removed_tests: Vec<Evidence>,
+    /// What now behaves differently, beyond the reported bug.
+    #[serde(default)]
+    pub behavior_changes: Vec<Redacted>,
+    /// Why the last counterexample is wrong to expect what it does.
+    pub dispute: Option<Redacted>,
+}
+
+/// End the challenge stage. A counterexample is run with the fix and without it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Challenge {
+    pub outcome: Objection,
+    /// What you tried, and why a counterexample is right to expect what it does.
+    pub notes: Redacted,
+    /// Bash that fails with the fix, and would pass with a right one.
+    pub command: Option<Evidence>,
+    /// Literal text from one line of its failing output.
+    pub symptom: Option<Evidence>,
+    /// Every file that you created or changed and that the command needs.
+    #[serde(default)]
+    pub files: Vec<Evidence>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Objection {
+    None,
+    Counterexample,
 }
 
 impl Submission for Classification {
@@ -176,10 +241,14 @@ impl Submission for Diagnosis {
     const STAGE: Stage = Stage::Diagnose;
 }
 
-impl Submission for Verdict {
+impl Submission for Review {
     const STAGE: Stage = Stage::Verify;
 }
 
 impl Submission for Fix {
     const STAGE: Stage = Stage::Fix;
+}
+
+impl Submission for Challenge {
+    const STAGE: Stage = Stage::Challenge;
 }

@@ -6,7 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use crate::claims::{Classification, Diagnosis, Fix, Location, Reproduction, Verdict};
+use crate::claims::{
+    Attempt, Classification, Diagnosis, Fix, Judgment, Location, Reproduction, Verdict,
+};
 use crate::commit::Commit;
 use crate::redact::{Evidence, Redacted};
 use crate::stage::Stage;
@@ -25,6 +27,8 @@ pub struct Findings {
     /// The last claim. It holds only if `proof` is present.
     pub reproduction: Option<Reproduction>,
     pub proof: Option<Proof>,
+    /// In place of `proof`, when the command fails but no change to the product made it pass.
+    pub lead: Option<Proof>,
     pub diagnosis: Option<Diagnosis>,
     pub verdict: Option<Verdict>,
     /// The last claim. It holds only if `proof.fix` is present.
@@ -38,12 +42,55 @@ pub struct Findings {
     pub blocked_hosts: BTreeSet<String>,
     /// What a maintainer can do about a run that was skipped or cut short.
     pub remedy: Option<Redacted>,
+    /// What the project's set-up had to do without.
+    pub setup_gap: Option<Redacted>,
 }
 
 impl Findings {
     pub fn conclude(&mut self, (outcome, reason): Conclusion) {
         self.outcome = Some(outcome);
         self.reason = Some(reason);
+    }
+
+    pub fn fix_proof(&self) -> Option<&FixProof> {
+        self.proof.as_ref()?.fix.as_ref()
+    }
+
+    /// What the reporter is asked.
+    pub fn questions(&self) -> &[Redacted] {
+        match (&self.verdict, &self.reproduction) {
+            (Some(verdict), _) if !verdict.questions.is_empty() => &verdict.questions,
+            (_, Some(claim)) if !claim.questions.is_empty() => &claim.questions,
+            (_, Some(claim)) if claim.outcome == Attempt::NeedsInfo => {
+                std::slice::from_ref(&claim.notes)
+            }
+            _ => &[],
+        }
+    }
+
+    /// Whether the findings hold the proof that their outcome needs.
+    pub fn is_supported(&self) -> bool {
+        let proof =
+            self.proof.as_ref().filter(|proof| proof.failures > 0 && self.reproduction.is_some());
+        let involves_the_product = |proof: &Proof| {
+            proof.witness.is_some() || proof.without_source.is_some() || !self.frames.is_empty()
+        };
+        match (self.outcome, self.reason) {
+            (Some(Outcome::Fixed), _) => {
+                self.fix.is_some() && proof.is_some_and(|proof| proof.fix.is_some())
+            }
+            (Some(Outcome::ByDesign), _) => {
+                proof.is_some()
+                    && self.verdict.as_ref().is_some_and(|verdict| {
+                        verdict.verdict == Judgment::IntendedBehavior
+                            && !verdict.citations.is_empty()
+                    })
+            }
+            (Some(Outcome::Reproduced), _) | (_, Some(Reason::AlreadyFixed)) => {
+                proof.is_some_and(involves_the_product)
+            }
+            _ => true,
+        }
     }
 }
 
@@ -69,6 +116,7 @@ pub enum Reason {
     NotABug,
     NeedsEnvironment,
     NeedsBrowser,
+    NotThisProject,
     // skipped, or reproduced with no model to go further
     NeedsModel,
     // not-reproduced
@@ -84,6 +132,7 @@ pub enum Reason {
     UnclearVerdict,
     LowConfidence,
     NeedsDesignDecision,
+    NoChangeNeeded,
     FixNotRequested,
     FixAbandoned,
     // fixed
@@ -107,13 +156,42 @@ pub struct Proof {
     /// How many of the runs showed the bug. Fewer than `runs` means that it is intermittent.
     pub failures: u32,
     pub before: Execution,
-    pub without_source: Execution,
+    /// A tree that differs only in the product, and where the same command passes.
+    pub witness: Option<Witness>,
+    /// The command with the project's source removed, where there was no other evidence that the
+    /// failure involves the project.
+    pub without_source: Option<Execution>,
+    /// A commit that was undone at `commit` to bring the bug back.
+    pub undone: Option<Commit>,
+    /// Whether the area's server runs beside the command.
+    #[serde(default = "yes")]
+    pub with_server: bool,
     pub fix: Option<FixProof>,
+}
+
+fn yes() -> bool {
+    true
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Witness {
+    /// Another commit of the history.
+    Commit { commit: Commit },
+    /// The base commit, with an experimental change to these files.
+    Probe { files: Vec<Evidence> },
+    /// The proven fix.
+    Fix,
 }
 
 impl Proof {
     pub fn is_intermittent(&self) -> bool {
         self.failures < self.runs
+    }
+
+    /// Whether the bug was shown in an earlier state of the code than `base`.
+    pub fn is_of_the_past(&self, base: &Commit) -> bool {
+        self.commit != *base || self.undone.is_some()
     }
 }
 
@@ -128,6 +206,34 @@ pub struct FixProof {
     pub changed_tests: Vec<Evidence>,
     /// Manifests and lock files that the patch changes.
     pub changed_dependencies: Vec<Evidence>,
+    /// Whether a second conversation finished trying to break this very fix.
+    #[serde(default)]
+    pub challenged: bool,
+    /// What broke this fix, or an earlier form of it.
+    #[serde(default)]
+    pub counterexamples: Vec<Counterexample>,
+}
+
+impl FixProof {
+    /// Whether any test that passed at the base commit was shown to pass with the fix.
+    pub fn is_guarded(&self) -> bool {
+        self.checks.iter().any(|check| match check.guarding {
+            Some(tests) => tests > 0,
+            None => matches!(check.status, CheckStatus::Passed | CheckStatus::PassedOnRerun),
+        })
+    }
+}
+
+/// A command that the program saw fail with a fix.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Counterexample {
+    pub command: Evidence,
+    pub notes: Redacted,
+    pub with_fix: Execution,
+    pub passes_at_base: bool,
+    /// Why the fixer holds it to be wrong. If null, it passes with the final fix.
+    pub dispute: Option<Redacted>,
 }
 
 /// One command that ran to its end, or was stopped.
@@ -143,9 +249,23 @@ pub struct Execution {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct CheckReport {
     pub name: String,
     pub status: CheckStatus,
+    /// How many of its tests pass both at the base commit and, unchanged, with the fix. A check that
+    /// lists no tests counts as one, and a linter as none.
+    pub guarding: Option<u32>,
+    /// With `changed`: what no longer holds of the check as it was.
+    #[serde(default)]
+    pub lost: Vec<Redacted>,
+}
+
+impl CheckReport {
+    /// A check that guards nothing.
+    pub fn idle(name: &str, status: CheckStatus) -> Self {
+        Self { name: name.into(), status, guarding: Some(0), lost: Vec::new() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize, Deserialize, JsonSchema)]
@@ -157,6 +277,10 @@ pub enum CheckStatus {
     PassedOnRerun,
     /// It fails with the fix, and no worse than at the base commit.
     AlreadyFailing,
+    /// It passes only with the fix's own changes to old tests, or to what the check runs.
+    Changed,
+    /// Its report of tests cannot be read, even at the base commit.
+    Faulty,
     /// The patch touches none of its `paths`.
     NotRun,
 }
@@ -168,6 +292,8 @@ pub struct History {
     pub fixed_by: Option<Commit>,
     /// The subject line of that commit.
     pub subject: Option<Redacted>,
+    /// The first release that has `fixed_by`.
+    pub first_release: Option<Redacted>,
     /// When the search could not name one commit: the change lies in `after..until`.
     pub range: Option<CommitRange>,
     /// Why no single commit is named.

@@ -2,6 +2,7 @@
 //!
 //! Nothing here does I/O.
 
+pub mod account;
 pub mod claims;
 pub mod commit;
 pub mod cut;

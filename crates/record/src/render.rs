@@ -1,18 +1,40 @@
-//! What reprobot says of a run, in `report.md` and in its comments.
-//!
-//! What the program saw is stated. What a model said is quoted, and passes through [`text`].
+//! An [`Account`] as Markdown, for `report.md` and for comments.
 
-mod analysis;
-mod evidence;
+mod page;
 #[cfg(test)]
 mod tests;
 pub mod text;
-mod verdict;
 
-use self::text::{code, is_commit_id, line, url_path};
-pub use self::verdict::{banner, failure, headline, is_supported};
-use crate::findings::{Attachments, Findings};
+pub use self::page::{Page, focused};
+use self::text::{block, code, folded, is_commit_id, line, url_path};
+use crate::account::Account;
+use crate::findings::Attachments;
 use crate::run::RunRecord;
+
+/// The verdict, as one line of plain text.
+pub fn headline(record: &RunRecord) -> String {
+    Account::of(record).headline()
+}
+
+pub fn banner(record: &RunRecord) -> String {
+    let Account { verdict, why, .. } = Account::of(record);
+    format!("**{verdict}:** {}.", line(&why))
+}
+
+/// What stopped a run, in the error's own words.
+pub fn failure(record: &RunRecord) -> Option<String> {
+    let message = &record.error.as_ref()?.message;
+    Some(match message.split_once('\n') {
+        Some((first, rest)) if rest.lines().count() > 8 => {
+            format!(
+                "{}\n\n{}",
+                block("text", first),
+                folded("The rest of the error", &block("text", rest))
+            )
+        }
+        _ => block("text", message),
+    })
+}
 
 /// The `report.md` of a bundle.
 pub fn report(record: &RunRecord, attachments: &Attachments) -> String {
@@ -22,12 +44,9 @@ pub fn report(record: &RunRecord, attachments: &Attachments) -> String {
     };
     let mut blocks = vec![format!("# {title}"), banner(record)];
     blocks.extend(failure(record));
-    if let Some(findings) = record.findings() {
-        let page = Page { findings, attachments, links: &Links::default() };
-        blocks.extend(page.body());
-        blocks.extend(page.patches());
-        blocks.extend(page.how_to_use_the_bundle());
-    }
+    let page = Page { record, attachments, links: &Links::default() };
+    blocks.extend([page.body(), page.patches()].concat());
+    blocks.extend(page.how_to_use_the_bundle());
     blocks.push(footer(record, &Links::default(), None));
     blocks.join("\n\n") + "\n"
 }
@@ -71,31 +90,6 @@ impl Links {
             (Some(repository), Some(commit)) => Some(format!("{repository}/raw/{commit}/{file}")),
             (Some(_), None) => None,
         }
-    }
-}
-
-/// One investigation, as blocks of Markdown that each stand alone.
-pub struct Page<'a> {
-    pub findings: &'a Findings,
-    pub attachments: &'a Attachments,
-    pub links: &'a Links,
-}
-
-impl Page<'_> {
-    pub fn body(&self) -> Vec<String> {
-        let sections = [
-            self.directive(),
-            self.attempt(),
-            self.reproduction(),
-            self.cause(),
-            self.history(),
-            self.intent(),
-            self.fix(),
-            self.screenshots(),
-            self.obstacles(),
-            self.details(),
-        ];
-        sections.concat()
     }
 }
 

@@ -14,6 +14,7 @@ pub enum Stage {
     Diagnose,
     Verify,
     Fix,
+    Challenge,
     Triage,
     Reply,
     Directive,
@@ -33,7 +34,7 @@ impl Stage {
     pub fn role(self) -> Role {
         match self {
             Self::Classify | Self::Reply | Self::Directive => Role::Classify,
-            Self::Reproduce | Self::Diagnose | Self::Verify => Role::Investigate,
+            Self::Reproduce | Self::Diagnose | Self::Verify | Self::Challenge => Role::Investigate,
             Self::Fix => Role::Fix,
             Self::Triage => Role::Triage,
         }
@@ -46,6 +47,7 @@ impl Stage {
             Self::Diagnose => "submit_diagnosis",
             Self::Verify => "submit_verdict",
             Self::Fix => "submit_fix",
+            Self::Challenge => "submit_challenge",
             Self::Triage => "submit_triage",
             Self::Reply => "submit_reply",
             Self::Directive => "submit_directive",

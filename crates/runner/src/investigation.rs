@@ -28,6 +28,8 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{Runner, new_run_id, note_session};
 
+pub type Earlier = Results;
+
 pub const DEFAULT_SEARCH_SECONDS: u64 = 300;
 const SAVE_SPENDING_EVERY: Duration = Duration::from_secs(2);
 
@@ -51,6 +53,8 @@ pub struct Investigation {
     pub fix: bool,
     /// A maintainer's own reproduction.
     pub given: Option<Snippet>,
+    /// A run to go on from: its reproduction is kept, and its fix is proven again or revised.
+    pub earlier: Option<Earlier>,
     /// How long the history may be searched.
     pub search_time: Duration,
     /// Can only lower the operator's limit.
@@ -72,6 +76,7 @@ impl Investigation {
             directive: None,
             fix: true,
             given: None,
+            earlier: None,
             search_time: Duration::from_secs(DEFAULT_SEARCH_SECONDS),
             max_cost_usd: None,
             run_id: None,
@@ -200,9 +205,18 @@ impl Runner {
         let skills = Skills::load(repository.root(), &project)?;
         drop(job.repo_lock);
         let codebase = Codebase::new(&host, repository, project, events);
-        let Investigation { report, fix, given, search_time, .. } = job;
+        let Investigation { report, fix, given, earlier: from, search_time, .. } = job;
         Ok((
-            Assignment { codebase, skills, report, fix, given, search_time, github_token },
+            Assignment {
+                codebase,
+                skills,
+                report,
+                fix,
+                given,
+                earlier: from,
+                search_time,
+                github_token,
+            },
             findings,
         ))
     }

@@ -16,7 +16,9 @@ use reprobot_record::run::{Mode, RunError, RunRecord};
 use reprobot_record::stage::Role;
 use reprobot_store::{self as store, Store};
 
-pub use investigation::{DEFAULT_SEARCH_SECONDS, Finished, Investigation, Sandboxing, Unstored};
+pub use investigation::{
+    DEFAULT_SEARCH_SECONDS, Earlier, Finished, Investigation, Sandboxing, Unstored,
+};
 pub use retention::Retention;
 pub use triage::{Triage, TriageRequest};
 

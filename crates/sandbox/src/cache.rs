@@ -64,7 +64,11 @@ impl Host {
             let turn = try_lock(&shelf);
             if let Some(entry) = find_ready(&shelf, commit) {
                 entry.lock.set_modified(SystemTime::now())?;
-                return Ok(Lookup::Ready(Prepared { host: self.clone(), entry: Arc::new(entry) }));
+                return Ok(Lookup::Ready(Prepared {
+                    host: self.clone(),
+                    entry: Arc::new(entry),
+                    changed: None,
+                }));
             }
             match turn {
                 Some(turn) => {
@@ -169,7 +173,7 @@ impl Draft {
             )?;
             self.entry.lock.lock_shared()?;
             trim(&self.host, &self.shelf);
-            Ok(Prepared { host: self.host, entry: self.entry })
+            Ok(Prepared { host: self.host, entry: self.entry, changed: None })
         };
         tokio::task::spawn_blocking(finish).await.map_err(std::io::Error::from)?
     }
@@ -208,11 +212,41 @@ fn trim(host: &Host, own_shelf: &Path) {
 pub struct Prepared {
     host: Host,
     pub(crate) entry: Arc<Entry>,
+    changed: Option<Workspace>,
 }
 
 impl Prepared {
     /// A fresh, private view of the tree.
     pub async fn workspace(&self) -> Result<Workspace> {
-        Workspace::view(&self.host, self.entry.clone()).await
+        match &self.changed {
+            Some(changed) => changed.view_of_itself().await,
+            None => Workspace::view(&self.host, self.entry.clone()).await,
+        }
+    }
+
+    /// The cached tree itself, without any change that [`Self::changed_by`] has laid over it.
+    pub fn unchanged(&self) -> Self {
+        Self { changed: None, ..self.clone() }
+    }
+
+    /// The tree as `workspace`, a view of [`Self::unchanged`], has left it. It never enters the cache.
+    pub fn changed_by(&self, workspace: Workspace) -> Self {
+        Self { changed: Some(workspace), ..self.clone() }
+    }
+
+    /// What [`Self::remember`] kept with the cached tree under `key`.
+    pub fn recall(&self, key: &str) -> Option<Vec<u8>> {
+        fs::read(self.note(key)).ok()
+    }
+
+    /// Keeps a fact about the cached tree, for as long as the tree itself.
+    pub fn remember(&self, key: &str, fact: &[u8]) -> Result<()> {
+        let file = tempfile::NamedTempFile::new_in(&self.entry.path)?;
+        fs::write(&file, fact)?;
+        Ok(file.persist(self.note(key)).map(drop).map_err(std::io::Error::from)?)
+    }
+
+    fn note(&self, key: &str) -> PathBuf {
+        self.entry.path.join(hex::encode(&Sha256::digest(key)[..12]))
     }
 }

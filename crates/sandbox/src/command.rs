@@ -13,6 +13,7 @@ pub struct Command {
     pub(crate) args: Vec<String>,
     pub(crate) timeout: Duration,
     pub(crate) background: bool,
+    pub(crate) strict: bool,
     pub(crate) keep: u64,
     #[serde(skip)]
     pub(crate) input: Vec<u8>,
@@ -25,6 +26,7 @@ impl Command {
             args: Vec::new(),
             timeout: Duration::from_secs(600),
             background: false,
+            strict: false,
             keep: 16 << 20,
             input: Vec::new(),
         }
@@ -51,6 +53,11 @@ impl Command {
     /// Leaves the command running when its timeout passes.
     pub fn background(self) -> Self {
         Self { background: true, ..self }
+    }
+
+    /// Ends the script at the first command that fails, even inside a pipe.
+    pub fn strict(self) -> Self {
+        Self { strict: true, ..self }
     }
 
     /// Returns at most `bytes` of output: the first half and the last.

@@ -10,11 +10,14 @@ mod processes;
 mod supervisor;
 mod watchdog;
 
+use std::ffi::OsString;
 use std::io::{self, IoSlice, Read, Write};
 use std::mem::MaybeUninit;
 use std::net::TcpListener;
 use std::os::fd::AsFd;
+use std::os::unix::ffi::OsStringExt;
 use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
@@ -55,14 +58,14 @@ fn serve(start: Start) -> io::Result<std::convert::Infallible> {
             }
             Request::Read { path, limit } => {
                 let mut content = Vec::new();
-                let kind = files::read(path.as_ref(), limit, &mut content);
+                let kind = files::read(&real(&path), limit, &mut content);
                 frame(
                     &supervisor.unless_disk_full(kind.map_err(|error| error.to_string())),
                     &content,
                 )
             }
             Request::Write { path, kind } => {
-                let written = files::write(path.as_ref(), kind, &bytes);
+                let written = files::write(&real(&path), kind, &bytes);
                 frame(&supervisor.unless_disk_full(written.map_err(|error| error.to_string())), &[])
             }
         };
@@ -78,6 +81,10 @@ fn greet(host: &UnixStream, proxy: Option<TcpListener>) -> io::Result<()> {
     attachment.push(SendAncillaryMessage::ScmRights(&sockets));
     sendmsg(host, &[IoSlice::new(b"!")], &mut attachment, SendFlags::empty())?;
     Ok(())
+}
+
+fn real(path: &str) -> PathBuf {
+    OsString::from_vec(reprobot_git::path::to_bytes(path)).into()
 }
 
 fn read_part(mut host: &UnixStream) -> io::Result<Vec<u8>> {

@@ -6,12 +6,12 @@
 use std::io;
 use std::process::Command;
 
-/// Makes `command` see its folder's `lower` and `upper` merged at `tree`. `work` is an empty folder.
+/// Makes `command` see its folder's `lower` layers and `upper` merged at `tree`. `work` is an empty folder.
 ///
 /// The names are relative, because mount options cannot hold every path.
 #[cfg(target_os = "linux")]
 #[expect(unsafe_code, reason = "the child must enter its namespace between fork and exec")]
-pub fn mount_before(command: &mut Command, work: &str) -> io::Result<()> {
+pub fn mount_before(command: &mut Command, lower: &str, work: &str) -> io::Result<()> {
     use std::ffi::{CStr, CString};
     use std::os::unix::process::CommandExt;
 
@@ -21,7 +21,7 @@ pub fn mount_before(command: &mut Command, work: &str) -> io::Result<()> {
 
     // Without `volatile`, unmounting would wait for the whole disk to be flushed.
     let options =
-        CString::new(format!("lowerdir=lower,upperdir=upper,workdir={work},userxattr,volatile"))?;
+        CString::new(format!("lowerdir={lower},upperdir=upper,workdir={work},userxattr,volatile"))?;
     let to_itself = |id: u32| format!("{id} {id} 1");
     let uid_map = to_itself(rustix::process::geteuid().as_raw());
     let gid_map = to_itself(rustix::process::getegid().as_raw());
@@ -43,6 +43,6 @@ pub fn mount_before(command: &mut Command, work: &str) -> io::Result<()> {
 }
 
 #[cfg(not(target_os = "linux"))]
-pub fn mount_before(_: &mut Command, _: &str) -> io::Result<()> {
+pub fn mount_before(_: &mut Command, _: &str, _: &str) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }

@@ -102,6 +102,7 @@ impl Workspace {
             let work = tempfile::tempdir_in(&self.scratch.path)?.keep();
             overlay::mount_before(
                 &mut bubblewrap,
+                if self.layer.is_some() { "layer:lower" } else { "lower" },
                 &work.file_name().unwrap_or_default().to_string_lossy(),
             )?;
         }

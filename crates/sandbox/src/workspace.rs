@@ -17,8 +17,10 @@ pub struct Workspace {
     pub(crate) host: Host,
     pub(crate) scratch: Arc<Scratch>,
     pub(crate) tree: PathBuf,
-    /// Whether `tree` is only a mount point, for the `lower` and `upper` in `scratch`.
+    /// Whether `tree` is only a mount point, for the layers in `scratch`.
     pub(crate) is_overlay: bool,
+    /// A finished workspace whose changes lie between this one and the cached tree.
+    pub(crate) layer: Option<Arc<Scratch>>,
     /// Held so that the cache leaves the entry alone.
     pub(crate) entry: Option<Arc<Entry>>,
 }
@@ -32,6 +34,7 @@ impl Workspace {
             scratch,
             tree: entry.tree(),
             is_overlay: false,
+            layer: None,
             entry: Some(entry),
         })
     }
@@ -39,6 +42,24 @@ impl Workspace {
     /// A private view of the entry's tree.
     pub(crate) async fn view(host: &Host, entry: Arc<Entry>) -> Result<Self> {
         Self::over(host, Scratch::new(host)?, &entry.tree(), Some(entry)).await
+    }
+
+    /// A private view of this workspace as it is now. Its own sandboxes must have been stopped.
+    pub(crate) async fn view_of_itself(&self) -> Result<Self> {
+        let (scratch, entry) = (Scratch::new(&self.host)?, self.entry.clone());
+        if !self.is_overlay {
+            return Self::over(&self.host, scratch, &self.tree, entry).await;
+        }
+        assert!(self.layer.is_none(), "layers do not stack");
+        symlink(self.scratch.path.join("upper"), scratch.path.join("layer"))?;
+        let view = Self::over(
+            &self.host,
+            scratch,
+            &fs::read_link(self.scratch.path.join("lower"))?,
+            entry,
+        )
+        .await?;
+        Ok(Self { layer: Some(self.scratch.clone()), ..view })
     }
 
     pub(crate) async fn empty(host: &Host) -> Result<Self> {
@@ -67,6 +88,7 @@ impl Workspace {
             scratch: Arc::new(scratch),
             tree,
             is_overlay: host.overlay,
+            layer: None,
             entry,
         })
     }

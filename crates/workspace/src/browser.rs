@@ -25,6 +25,10 @@ static CHROMIUM: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
     ["chromium", "chromium-browser", "google-chrome"].into_iter().find_map(find_program)
 });
 
+pub fn program() -> Option<&'static PathBuf> {
+    CHROMIUM.as_ref()
+}
+
 pub fn is_installed() -> bool {
     CHROMIUM.is_some()
 }

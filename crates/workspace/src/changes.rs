@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use reprobot_git::{Changes, deletions_first};
-use reprobot_record::paths::{SCRATCH, relative_path};
+use reprobot_record::paths::{SCRATCH, is_scratch, relative_path};
 use reprobot_record::redact::Evidence;
 use reprobot_sandbox::{Command, Found, REPO};
 
@@ -18,19 +18,25 @@ const MAX_CHANGED_FILES: usize = 500;
 pub struct Unfit(pub String);
 
 impl Shell {
-    /// From now on, [`Self::changed_paths`] is measured against the tree as it is.
-    pub async fn record_baseline(&mut self) -> Result<()> {
-        state::record_baseline(self).await
+    /// The files that were edited, deleted or added since the build, but for ignored ones.
+    pub async fn changes(&mut self) -> Result<Result<Changes, Unfit>> {
+        let mut paths = match state::changed_paths(self).await {
+            Ok(paths) => paths,
+            // A command can wreck the record that they are measured against.
+            Err(error) if !error.is::<reprobot_sandbox::Error>() => {
+                return Ok(Err(Unfit(format!(
+                    "The workspace's changes cannot be listed: {error}"
+                ))));
+            }
+            Err(error) => return Err(error),
+        };
+        paths.retain(|path| !is_scratch(path));
+        self.collect(paths).await
     }
 
-    /// The files that were edited, deleted or added since the baseline, but for ignored ones.
-    pub async fn changed_paths(&mut self) -> Result<Vec<String>> {
-        state::changed_paths(self).await
-    }
-
-    /// The files that the project's build wrote.
-    pub async fn build_output(&mut self) -> Result<Vec<String>> {
-        state::build_output(self).await
+    /// Deletes what set-up and the build generated, but for dependencies.
+    pub async fn remove_generated(&mut self) -> Result<()> {
+        state::remove_generated(self).await
     }
 
     /// Some of the tracked files that set-up or the build changed.

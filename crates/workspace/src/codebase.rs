@@ -5,19 +5,27 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 use reprobot_ecosystems::project::Project;
-use reprobot_git::Repository;
+use reprobot_ecosystems::{detect, layout};
+use reprobot_git::{Changes, Repository};
 use reprobot_record::commit::Commit;
 use reprobot_record::event::Events;
+use reprobot_record::redact::Redacted;
 use reprobot_record::run::{ErrorCode, RunError};
 use reprobot_sandbox::{Draft, Host, Lookup, Network, Output, Prepared};
 
 use crate::{Checkout, Shell, excerpt, state};
 
-/// A tree and the output of its build, if that failed; or the failure of its set-up.
-type Built = Result<(Prepared, Option<Output>), RunError>;
+/// Part of the key of a cached tree. It goes up when the files of [`state`] change.
+const LAYOUT_VERSION: u32 = 2;
 
-/// What nobody means to commit, whether or not the project ignores it.
-const LITTER: &str = "/.bot-artifacts/ __pycache__/ .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ node_modules/ *.orig *.rej";
+/// What went wrong in a tree that can be used all the same. Such a tree is not used by a later run.
+#[derive(Default)]
+struct Flaws {
+    /// The output of the build, if it failed.
+    build: Option<Output>,
+    /// What set-up had to do without.
+    setup: Option<Redacted>,
+}
 
 /// What stays the same at every commit of one run.
 #[derive(Clone)]
@@ -44,11 +52,14 @@ impl Codebase {
         };
         let (files, built) =
             tokio::try_join!(self.repository.list(commit), codebase.prepared(commit))?;
-        Ok(built.map(|(prepared, build_failure)| Checkout {
+        Ok(built.map(|(prepared, flaws)| Checkout {
             codebase,
             commit: commit.clone(),
             files: Arc::new(files),
-            build_failure,
+            changes: Changes::new(),
+            unapplied: Changes::new(),
+            build_failure: flaws.build,
+            setup_gap: flaws.setup,
             prepared,
         }))
     }
@@ -58,26 +69,28 @@ impl Codebase {
         std::mem::take(&mut self.blocked_hosts.lock().unwrap())
     }
 
-    async fn prepared(&self, commit: &Commit) -> Result<Built> {
+    async fn prepared(&self, commit: &Commit) -> Result<Result<(Prepared, Flaws), RunError>> {
         let Project { setup, build, env, .. } = &*self.project;
-        let identity =
-            format!("{:?}", (self.repository.root(), setup, build, env, self.excludes()));
+        let identity = format!(
+            "{:?}",
+            (self.repository.root(), LAYOUT_VERSION, setup, build, env, self.excludes())
+        );
         let mut may_seed = true;
         loop {
             let mut draft = match self.host.look_up(&identity, commit).await? {
-                Lookup::Ready(prepared) => return Ok(Ok((prepared, None))),
+                Lookup::Ready(prepared) => return Ok(Ok((prepared, Flaws::default()))),
                 Lookup::Missing(draft) => draft,
             };
             let seed = if may_seed { self.seed(&mut draft, commit).await? } else { None };
             let filled = self.fill(&draft, commit, seed.as_ref()).await;
-            let is_clean = matches!(filled, Ok(Ok(None)));
+            let is_built = matches!(filled, Ok(Ok(Flaws { build: None, .. })));
             // What the older commit left behind may be to blame.
-            if !is_clean && seed.is_some_and(|seed| seed != *commit) {
+            if !is_built && seed.is_some_and(|seed| seed != *commit) {
                 may_seed = false;
                 continue;
             }
             return Ok(match filled? {
-                Ok(build_failure) => Ok((draft.finish(is_clean).await?, build_failure)),
+                Ok(flaws) => Ok((draft.finish(is_built && flaws.setup.is_none()).await?, flaws)),
                 Err(setup_failure) => Err(setup_failure),
             });
         }
@@ -94,13 +107,12 @@ impl Codebase {
         Ok(None)
     }
 
-    /// Returns the output of the build if it failed, or the failure of the set-up.
     async fn fill(
         &self,
         draft: &Draft,
         commit: &Commit,
         seed: Option<&Commit>,
-    ) -> Result<Result<Option<Output>, RunError>> {
+    ) -> Result<Result<Flaws, RunError>> {
         self.events.step("Preparing the workspace");
         let tags = self.repository.tags(commit).await.unwrap_or_default();
         let tips: Vec<_> =
@@ -118,25 +130,28 @@ impl Codebase {
             ("shallow", self.repository.shallow_boundary()),
         ];
         state::check_out(&mut shell, commit, &git_files).await?;
-        if has_setup {
-            let failure = shell.set_up().await?;
+        let mut flaws = Flaws::default();
+        if let Some(output) = shell.set_up().await? {
             shell.close().await;
-            if let Some(output) = failure {
+            if !output.succeeded() {
                 return Ok(Err(setup_error(&output)));
             }
+            let text = output.text();
+            let gap = text.lines().find_map(|line| line.strip_prefix(detect::INCOMPLETE));
+            flaws.setup = gap.map(|gap| Redacted::new(gap.trim()).shortened(400));
             shell = Shell::open(self, &workspace, self.closed_network()).await?;
         }
-        let build_failure = state::build_and_note_output(&mut shell).await?;
-        shell.record_baseline().await?;
+        flaws.build = shell.build().await?;
+        state::record_baseline(&mut shell).await?;
         shell.close().await;
-        Ok(Ok(build_failure))
+        Ok(Ok(flaws))
     }
 
     fn excludes(&self) -> String {
         let reports = self.project.checks.values().filter_map(|check| check.junit.as_deref());
         let reports = reports.map(|path| format!("/{}", path.trim_start_matches("./")));
         let litter =
-            LITTER.split(' ').map(String::from).chain(reports).map(|pattern| pattern + "\n");
+            layout::litter().map(String::from).chain(reports).map(|pattern| pattern + "\n");
         format!("{}\n{}", self.repository.own_file("info/exclude"), litter.collect::<String>())
     }
 

@@ -18,4 +18,5 @@ pub use changes::{MAX_CHANGED_BYTES, Unfit};
 pub use checkout::Checkout;
 pub use codebase::Codebase;
 pub use server::SERVER_TIMEOUT;
-pub use shell::{PROJECT_TIMEOUT, Shell, null_joined};
+pub use shell::{Shell, null_joined, project_command};
+pub use state::Stamps;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use reprobot_git::{Changes, File};
+use reprobot_git::{Changes, File, path};
 use reprobot_sandbox::Command;
 
 use crate::shell::{Shell, null_joined};
@@ -21,7 +21,7 @@ pub async fn convert(shell: &mut Shell, changes: &mut Changes, ending: &str) -> 
         .sandbox
         .run(Command::new("git check-attr --stdin -z text eol 2>/dev/null").input(paths))
         .await?;
-    let answer = String::from_utf8_lossy(&answer.bytes);
+    let answer = path::to_text(&answer.bytes);
     let fields: Vec<_> = answer.split('\0').collect();
     // Each path has two entries of three fields: the path, the attribute and its value.
     let converted: HashSet<_> = fields

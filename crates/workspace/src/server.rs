@@ -12,7 +12,17 @@ use crate::{Shell, excerpt};
 
 pub const SERVER_TIMEOUT: Duration = Duration::from_secs(120);
 
+pub(crate) struct Server {
+    group: i32,
+    log: String,
+}
+
 impl Shell {
+    /// The file, inside the sandbox, that the running server's output goes to.
+    pub fn server_log(&self) -> Option<&str> {
+        self.server.as_ref().map(|server| &*server.log)
+    }
+
     /// Starts the area's server, or restarts it. Returns its log if it does not answer within `patience`.
     pub async fn serve(&mut self, area: &Area, patience: Duration) -> Result<Option<Redacted>> {
         let (Some(serve), Some(address)) = (&area.serve, &area.url) else { return Ok(None) };
@@ -22,13 +32,15 @@ impl Shell {
         self.stop_server().await?;
 
         self.codebase.events.step("Starting the project's server");
-        let started =
-            self.sandbox.run(Command::new(serve).timeout(Duration::ZERO).background()).await?;
+        let started = self
+            .sandbox
+            .run(Command::new(serve).strict().timeout(Duration::ZERO).background())
+            .await?;
         let group = match started.end {
             End::StillRunning { pid } => pid,
             _ => return Ok(Some(excerpt::of(&started))),
         };
-        self.server = Some(group);
+        self.server = Some(Server { group, log: started.log.clone() });
         let wait = Command::new(include_str!("scripts/await-server.sh"))
             .arg(url.host_str().unwrap_or_default().trim_matches(['[', ']']))
             .arg(url.port_or_known_default().unwrap_or_default().to_string())
@@ -42,8 +54,8 @@ impl Shell {
         )))
     }
 
-    pub async fn stop_server(&mut self) -> Result<()> {
-        let Some(group) = self.server.take() else { return Ok(()) };
+    async fn stop_server(&mut self) -> Result<()> {
+        let Some(Server { group, .. }) = self.server.take() else { return Ok(()) };
         let stop = Command::new(r#"while kill -KILL -- "-$1" 2>/dev/null; do sleep 0.01; done"#);
         self.sandbox.run(stop.arg(group.to_string()).timeout(Duration::from_secs(5))).await?;
         Ok(())

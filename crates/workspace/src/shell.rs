@@ -4,22 +4,21 @@ use std::ops::Deref;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
-use reprobot_ecosystems::layout::is_manifest;
-use reprobot_git::{Changes, File};
+use reprobot_git::{File, path};
 use reprobot_record::event::Event;
 use reprobot_record::redact::Redacted;
 use reprobot_sandbox::{Command, Found, Network, Output, REPO, Sandbox, Workspace};
 
-use crate::{Codebase, browser, excerpt, state};
+use crate::server::Server;
+use crate::{Codebase, browser, excerpt};
 
 /// For the project's own commands. The run's time limit usually comes first.
-pub const PROJECT_TIMEOUT: Duration = Duration::from_secs(3600);
+const PROJECT_TIMEOUT: Duration = Duration::from_secs(3600);
 
 pub struct Shell {
     pub sandbox: Sandbox,
     pub(crate) codebase: Codebase,
-    /// The process group of the project's server.
-    pub(crate) server: Option<i32>,
+    pub(crate) server: Option<Server>,
 }
 
 impl Shell {
@@ -29,9 +28,8 @@ impl Shell {
         network: Network,
     ) -> Result<Self> {
         let mut sandbox = workspace.start(network).await?;
-        // Bytecode is matched to its source by whole seconds, so it could outlive a quick edit.
-        let calm =
-            [("CI", "true"), ("NO_COLOR", "1"), ("PAGER", "cat"), ("PYTHONDONTWRITEBYTECODE", "1")];
+        let calm = [("CI", "true"), ("NO_COLOR", "1"), ("PAGER", "cat")];
+        let calm = calm.into_iter().chain(reprobot_ecosystems::variables());
         sandbox.env.extend(calm.map(|(name, value)| (name.into(), value.into())));
         sandbox.env.extend(browser::env());
         let known = sandbox.env.clone();
@@ -80,37 +78,27 @@ impl Shell {
             output.end,
             excerpt::of(&output)
         );
-        Ok(String::from_utf8_lossy(&output.bytes).into_owned())
+        Ok(path::to_text(&output.bytes))
     }
 
-    /// Runs one of the project's commands, if it has that one, and returns its output if it failed.
+    /// Runs one of the project's commands, if it has that one.
     async fn run_step(&mut self, title: &str, script: Option<String>) -> Result<Option<Output>> {
         let Some(script) = script else { return Ok(None) };
         self.codebase.events.step(title);
-        let output = self.run(Command::new(script).timeout(PROJECT_TIMEOUT)).await?;
-        Ok((!output.succeeded()).then_some(output))
+        self.run(project_command(&script)).await.map(Some)
     }
 
-    pub async fn set_up(&mut self) -> Result<Option<Output>> {
+    pub(crate) async fn set_up(&mut self) -> Result<Option<Output>> {
         self.run_step("Setting up", self.codebase.project.setup.clone()).await
     }
 
+    /// Returns the output of the build, if it failed.
     pub async fn build(&mut self) -> Result<Option<Output>> {
-        self.run_step("Building", self.codebase.project.build.clone()).await
+        self.run_step("Building", self.codebase.project.build.clone()).await.map(failure)
     }
 
-    pub async fn format(&mut self) -> Result<Option<Output>> {
-        self.run_step("Formatting", self.codebase.project.format.clone()).await
-    }
-
-    /// Brings set-up and build up to date with `changes`, and returns the output of the one that failed.
-    pub async fn catch_up(&mut self, changes: &Changes) -> Result<Option<Output>> {
-        if changes.keys().any(|path| is_manifest(path))
-            && let Some(failure) = self.set_up().await?
-        {
-            return Ok(Some(failure));
-        }
-        state::build_and_note_output(self).await
+    pub async fn format(&mut self) -> Result<()> {
+        self.run_step("Formatting", self.codebase.project.format.clone()).await.map(drop)
     }
 
     /// The content of a regular file, if there is one at `path`.
@@ -127,11 +115,20 @@ impl Shell {
     }
 }
 
-pub fn null_joined<'a, P>(paths: impl IntoIterator<Item = &'a P>) -> String
+/// A command from the project's settings.
+pub fn project_command(script: &str) -> Command {
+    Command::new(script).strict().timeout(PROJECT_TIMEOUT)
+}
+
+pub(crate) fn failure(step: Option<Output>) -> Option<Output> {
+    step.filter(|output| !output.succeeded())
+}
+
+pub fn null_joined<'a, P>(paths: impl IntoIterator<Item = &'a P>) -> Vec<u8>
 where
     P: Deref<Target = str> + 'a,
 {
-    paths.into_iter().flat_map(|path| [path, "\0"]).collect()
+    paths.into_iter().flat_map(|path| [path, "\0"]).flat_map(path::to_bytes).collect()
 }
 
 pub(crate) fn null_separated(list: &str) -> Vec<String> {

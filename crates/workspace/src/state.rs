@@ -2,9 +2,12 @@
 //!
 //! Only this module and its scripts know that folder. A script gets each place as a variable.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
+use reprobot_ecosystems::layout::dependency_folders;
 use reprobot_record::commit::Commit;
-use reprobot_sandbox::{Command, HISTORY, Output};
+use reprobot_sandbox::{Command, HISTORY};
 
 use crate::shell::{Shell, null_separated};
 
@@ -19,10 +22,10 @@ const PLACES: [(&str, &str); 6] = [
     ("BASELINE_GIT", "baseline-git"),
     // The tracked files that set-up or the build changed, one to a line.
     ("TOUCHED", "touched"),
-    // An empty file that is older than all that the build wrote.
-    ("BUILD_BEGAN", "build-began"),
-    // The files that the build wrote, each ended by a null.
-    ("BUILD_OUTPUT", "build-output"),
+    // An empty file that is older than all that set-up and the build wrote.
+    ("CHECKED_OUT", "checked-out"),
+    // The tracked files that they wrote, even with the same content, each ended by a null.
+    ("REGENERATED", "regenerated"),
 ];
 const MAX_LIST_BYTES: u64 = 128 << 20;
 
@@ -37,6 +40,7 @@ pub async fn check_out(
     commit: &Commit,
     git_files: &[(&str, String)],
 ) -> Result<()> {
+    remove_generated(shell).await?;
     for (name, text) in git_files {
         shell.write_text(&format!("{FOLDER}/{GIT_FILES}/{name}"), text).await?;
     }
@@ -48,24 +52,34 @@ pub async fn check_out(
 
 /// Moves the checkout to `commit`, and says whether it could. `pack` has the objects that its history lacks.
 pub async fn move_to(shell: &mut Shell, commit: &Commit, pack: Vec<u8>) -> Result<bool> {
+    remove_generated(shell).await?;
     let command = script(include_str!("scripts/move.sh")).arg(&**commit).input(pack);
     Ok(shell.sandbox.run(command).await?.succeeded())
 }
 
-/// Returns the output of the build, if it failed.
-pub async fn build_and_note_output(shell: &mut Shell) -> Result<Option<Output>> {
-    if shell.codebase.project.build.is_none() {
-        return Ok(None);
-    }
-    // File times move in ticks of up to 10 ms, and the build's first file must fall in a later one.
-    shell.run_internal(script(r#"touch "$BUILD_BEGAN" && sleep 0.011"#)).await?;
-    let failure = shell.build().await?;
-    shell.run_internal(script(include_str!("scripts/note-build-output.sh"))).await?;
-    Ok(failure)
+/// Deletes what an earlier set-up or build generated, which could hide a bug or bring one along.
+/// Dependencies stay, since their tools can tell what is out of date.
+pub async fn remove_generated(shell: &mut Shell) -> Result<()> {
+    let kept = dependency_folders().map(|pattern| format!("--exclude=*{pattern}"));
+    let clean = script(r#"[[ ! -d .git ]] || git clean -fdxq "$@" || true"#);
+    shell.run_internal(kept.fold(clean, Command::arg)).await.map(drop)
 }
 
-pub async fn build_output(shell: &mut Shell) -> Result<Vec<String>> {
-    list(shell, r#"[[ ! -f $BUILD_OUTPUT ]] || cat "$BUILD_OUTPUT""#).await
+/// When each tracked file was last written. No command can set that time back.
+pub struct Stamps(HashSet<String>);
+
+impl Stamps {
+    pub async fn take(shell: &mut Shell) -> Result<Self> {
+        let stamps = list(shell, include_str!("scripts/stamps.sh")).await?;
+        Ok(Self(stamps.into_iter().collect()))
+    }
+
+    /// A tracked file that has been written or deleted since, even if it was then put back.
+    pub async fn first_touched(&self, shell: &mut Shell) -> Result<Option<String>> {
+        let now = Self::take(shell).await?;
+        let touched = self.0.difference(&now.0).filter_map(|stamp| stamp.split_once(' '));
+        Ok(touched.map(|(_, path)| path.to_owned()).min())
+    }
 }
 
 pub async fn record_baseline(shell: &mut Shell) -> Result<()> {

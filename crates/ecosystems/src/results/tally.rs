@@ -7,7 +7,7 @@ use crate::languages::ALL;
 use crate::pattern::{pattern, plain};
 
 /// Expected failures, and tests that are still to be written, count as skipped.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Tally {
     pub passed: u32,
     pub failed: u32,

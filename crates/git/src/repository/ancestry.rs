@@ -5,8 +5,9 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use reprobot_record::commit::Commit;
 
-use super::{Repository, quoted};
+use super::Repository;
 use crate::Git;
+use crate::path::quoted;
 
 const LIST_TAGS: [&str; 3] = ["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"];
 
@@ -26,15 +27,34 @@ impl Repository {
         self.deepen().await;
         let tags = [Git::at(&self.root).run(&LIST_TAGS).await?, self.git().run(&LIST_TAGS).await?]
             .join("\n");
-        let names = [format!(" refs/tags/{name}"), format!(" refs/tags/v{name}")];
-        let Some(id) =
-            names.iter().find_map(|name| tags.lines().find_map(|tag| tag.strip_suffix(name)))
-        else {
+        // Such as 1.2, v1.2, cart-1.2 and cart@1.2.
+        let names = ["refs/tags/", "refs/tags/v", "-", "-v", "/v", "@"]
+            .map(|before| format!("{before}{name}"));
+        let tag = names.iter().find_map(|name| tags.lines().find(|tag| tag.ends_with(name)));
+        let Some((id, _)) = tag.and_then(|tag| tag.split_once(' ')) else {
             return Ok(None);
         };
         let commit =
             self.git().run(&["rev-parse", &format!("{id}^{{commit}}")]).await?.try_into()?;
         Ok((commit != *base && self.is_ancestor(&commit, base).await).then_some(commit))
+    }
+
+    /// The oldest tag that has `commit`.
+    pub async fn first_release_with(&self, commit: &Commit) -> Result<Option<String>> {
+        let oldest = [
+            "for-each-ref",
+            "--count=1",
+            "--sort=version:refname",
+            "--sort=creatordate",
+            "--format=%(refname:lstrip=2)",
+            "--contains",
+            commit,
+            "refs/tags",
+        ];
+        let own = Git::at(&self.root).run(&oldest).await.ok().filter(|tag| !tag.is_empty());
+        // The tags of a shallow clone's deeper history are only in the private folder.
+        let fetched = Some(self.git().run(&oldest).await?).filter(|tag| !tag.is_empty());
+        Ok(fetched.or(own))
     }
 
     /// The commits whose parents are missing, if this is a shallow clone.

@@ -6,7 +6,8 @@ use std::io::{BufRead, Read};
 use anyhow::{Context, Result};
 use reprobot_record::commit::Commit;
 
-use super::{Repository, quoted};
+use super::Repository;
+use crate::path::{quoted, to_text};
 use crate::{Changes, File, deletions_first};
 
 const REGULAR: &str = "100644";
@@ -33,17 +34,12 @@ impl Blob {
 
 impl Repository {
     pub async fn list(&self, commit: &Commit) -> Result<Listing> {
-        let entries = self.git().run(&["ls-tree", "-r", "-z", commit]).await?;
+        let entries = to_text(&self.git().bytes(&["ls-tree", "-r", "-z", commit], b"").await?);
         let parse = |entry: &str| {
             let (facts, path) = entry.split_once('\t')?;
             Some((path.to_owned(), Blob::new(facts.split(' ').next()?, facts.split(' ').nth(2)?)?))
         };
-        // A path that is not UTF-8 cannot be named to the sandbox, so its file is left alone.
-        Ok(entries
-            .split('\0')
-            .filter(|entry| !entry.contains(char::REPLACEMENT_CHARACTER))
-            .filter_map(parse)
-            .collect())
+        Ok(entries.split('\0').filter_map(parse).collect())
     }
 
     pub async fn read(&self, blobs: BTreeMap<String, Option<Blob>>) -> Result<Changes> {
@@ -81,7 +77,7 @@ impl Repository {
     }
 
     async fn differences(&self, from: &str, to: &str) -> Result<BTreeMap<String, Option<Blob>>> {
-        let raw = self.git().run(&["diff-tree", "-r", "-z", from, to]).await?;
+        let raw = to_text(&self.git().bytes(&["diff-tree", "-r", "-z", from, to], b"").await?);
         let fields: Vec<_> = raw.split('\0').collect();
         let parse = |entry: &[&str]| match *entry[0].split(' ').collect::<Vec<_>>() {
             [_, mode, _, id, _] if !entry[0].contains("160000 ") => {

@@ -56,7 +56,7 @@ impl Audience<'_> {
         let mut blocks = vec![render::banner(run.record)];
         blocks.extend(render::failure(run.record));
         if let Some(findings) = run.record.findings() {
-            let page = Page { findings, attachments: run.attachments, links: &run.links };
+            let page = Page { record: run.record, attachments: run.attachments, links: &run.links };
             let [open, close] = proof_marks(run.key);
             blocks.push(open);
             blocks.extend(fitted(page.body(), MAX_PROOF_BYTES));

@@ -1,141 +1,143 @@
 //! The reproduce stage.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use reprobot_agent::ToolSpec;
 use reprobot_models::Session;
-use reprobot_prover::{ProvenReproduction, Prover, Unproven, pictures, ruling};
+use reprobot_prover::already_fixed::{self, Past};
+use reprobot_prover::reproduction::{self, Failing};
+use reprobot_prover::{Proven, Prover, Unproven, pictures, ruling};
 use reprobot_record::claims::{Attempt, Diagnosis, Reproduction};
 use reprobot_record::findings::{Conclusion, Moment, REPRO_PATCH};
+use reprobot_record::redact::Evidence;
 use reprobot_record::stage::Stage;
 use reprobot_workspace::{Shell, browser};
 use serde_json::json;
 
-use super::Run;
-use super::briefing::Briefed;
+use super::briefing::Briefing;
+use super::{Run, ready_made};
 use crate::gates::unreproduced;
+use crate::hints::nearest_tests;
 
-impl Run<'_> {
-    /// A proven reproduction, or the conclusion that there is none. `investigator` is left with the
-    /// conversation, if there was one, for diagnose to go on with.
-    pub(super) async fn reproduce(
-        &mut self,
-        prover: &Prover,
-        session: &Session,
-        investigator: &mut Option<Briefed>,
-    ) -> Result<Result<ProvenReproduction, Conclusion>> {
-        let proven = match self.results.findings.reproduction {
-            Some(_) => self.recall(prover).await?,
+/// Checks that end this soon are worth waiting for: their results save the model a turn.
+const QUICK_CHECKS: Duration = Duration::from_secs(10);
+
+/// A failing command, or the conclusion that there is none. `investigator` is left with the
+/// conversation, if there was one, for diagnose to go on with.
+pub(super) async fn reproduce(
+    run: &mut Run<'_>,
+    prover: &Prover,
+    session: &Session,
+    investigator: &mut Option<Briefing>,
+) -> Result<Result<Proven<Failing>, Conclusion>> {
+    let findings = run.findings();
+    let failing =
+        match run.results.attachments.get(REPRO_PATCH).filter(|_| findings.proof.is_some()) {
+            Some(patch) => Some(reproduction::recall(&prover.checkout, findings, patch).await?),
+            None if findings.reproduction.is_some() => None,
             None => {
-                self.begin(Stage::Reproduce);
-                let is_given = self.assignment.given.is_some();
-                match self.try_ready_made(prover, is_given).await? {
+                run.begin(Stage::Reproduce);
+                let is_given = run.assignment.given.is_some();
+                match ready_made::first_proven(run, prover, is_given).await? {
                     Some(given) if is_given => Some(given),
-                    head_start => {
-                        let submit_tools = vec![
-                            ToolSpec::submit::<Reproduction>(),
-                            ToolSpec::submit::<Diagnosis>(),
-                        ];
-                        let briefed = investigator.insert(
-                            self.brief(prover, session, head_start.as_ref(), submit_tools).await?,
-                        );
-                        self.ask_for_reproduction(prover, briefed, head_start).await?
-                    }
+                    head_start => ask(run, prover, session, investigator, head_start).await?,
                 }
             }
         };
-        Ok(proven.ok_or_else(|| unreproduced(&self.results.findings)))
-    }
+    Ok(failing.ok_or_else(|| unreproduced(run.findings())))
+}
 
-    async fn recall(&self, prover: &Prover) -> Result<Option<ProvenReproduction>> {
-        let (findings, attachments) = (&self.results.findings, &self.results.attachments);
-        match (&findings.reproduction, &findings.proof, attachments.get(REPRO_PATCH)) {
-            (Some(claim), Some(proof), Some(patch)) => prover
-                .recall(
-                    claim,
-                    self.experiment(claim).map_err(|stored| anyhow::anyhow!(stored.why))?,
-                    patch,
-                    proof,
-                )
-                .await
-                .map(Some),
-            _ => Ok(None),
-        }
+/// If the model does no better, `head_start` stands.
+async fn ask(
+    run: &mut Run<'_>,
+    prover: &Prover,
+    session: &Session,
+    investigator: &mut Option<Briefing>,
+    head_start: Option<Proven<Failing>>,
+) -> Result<Option<Proven<Failing>>> {
+    if run.assignment.fix {
+        let _ = tokio::time::timeout(QUICK_CHECKS, prover.base_checks.run_for(&[])).await;
     }
+    let tree = prover
+        .checkout
+        .with(&head_start.as_ref().map(|failing| failing.files.clone()).unwrap_or_default());
+    let submit_tools = vec![ToolSpec::submit::<Reproduction>(), ToolSpec::submit::<Diagnosis>()];
+    let briefing = investigator
+        .insert(Briefing::open(run, prover, &tree, session, Stage::Reproduce, submit_tools).await?);
+    let report = &run.assignment.report;
+    let tests = nearest_tests(&tree, &format!("{0} {0} {1}", report.title, report.body));
+    let has_history = tree.codebase.repository.first_parent(&tree.commit).await.is_some();
+    let more = json!({"tests": tests, "has_history": has_history});
+    let instructions =
+        briefing.instructions(run, "reproduce", skill(run), head_start.as_ref(), more)?;
 
-    /// If the model does no better, `head_start` stands.
-    async fn ask_for_reproduction(
-        &mut self,
-        prover: &Prover,
-        briefed: &mut Briefed,
-        head_start: Option<ProvenReproduction>,
-    ) -> Result<Option<ProvenReproduction>> {
-        let instructions =
-            self.instructions(briefed, "reproduce", self.skill(), head_start.as_ref(), json!({}))?;
-        let mut stage = briefed.conversation.begin::<Reproduction>(instructions);
-        let mut last_claim = None;
-        while let Some(claim) = stage.next_submission().await? {
-            let claim = last_claim.insert(claim);
-            let shell = &mut stage.toolbox().shell;
-            let release = claim.reported_release.as_deref().filter(|tag| !tag.is_empty());
-            let attempt = match (claim.outcome, release) {
-                (Attempt::Reproduced, _) => self.prove(prover, claim, None, shell).await,
-                (Attempt::NotReproduced, Some(_)) if head_start.is_none() => {
-                    self.prove(prover, claim, release, shell).await
-                }
-                _ => {
-                    stage.fail_if_cut_short()?;
-                    break;
-                }
-            };
-            match ruling(attempt)? {
-                Ok(proven) => return Ok(Some(proven)),
-                Err(disproof) => stage.reject(self.refuse(Stage::Reproduce, disproof)),
-            }
+    let mut stage = briefing.conversation.begin::<Reproduction>(instructions);
+    let mut last_claim = None;
+    while let Some(claim) = stage.next_submission().await? {
+        let claim = last_claim.insert(claim);
+        let past = past_of(claim).filter(|_| head_start.is_none());
+        if claim.outcome != Attempt::Reproduced && past.is_none() {
+            stage.fail_if_cut_short()?;
+            break;
         }
-        if let Some(claim) = last_claim.filter(|_| head_start.is_none()) {
-            let shots = pictures::declared(&mut stage.toolbox().shell, &claim).await?;
-            self.keep_pictures(Moment::Before, &shots);
-            self.finish(|findings| findings.reproduction = Some(claim));
+        match ruling(prove(run, prover, claim, past, &mut stage.toolbox().shell).await)? {
+            Ok(failing) => return Ok(Some(failing)),
+            Err(disproof) => stage.reject(run.refuse(Stage::Reproduce, disproof)),
         }
-        Ok(head_start)
     }
+    if let Some(claim) = last_claim.filter(|_| head_start.is_none()) {
+        run.keep_pictures(
+            Moment::Before,
+            &pictures::declared(&mut stage.toolbox().shell, &claim.screenshots).await?,
+        );
+        run.finish(|findings| findings.reproduction = Some(claim));
+    }
+    Ok(head_start)
+}
 
-    fn skill(&self) -> &str {
-        let classification =
-            self.results.findings.classification.as_ref().expect("classify comes first");
-        match self
-            .assignment
-            .codebase
-            .project
-            .skill(&classification.area, classification.requires_browser)
-        {
-            // The report does not need the browser, or the run would have been skipped.
-            "repro-admin" | "repro-public" if !browser::is_installed() => "repro-api",
-            skill => skill,
-        }
+/// Where a bug that does not show at the base commit is said to show.
+fn past_of(claim: &Reproduction) -> Option<Past<'_>> {
+    fn given(field: &Option<Evidence>) -> Option<&str> {
+        field.as_deref().filter(|text| !text.is_empty())
     }
+    let past = given(&claim.fixed_by)
+        .map(Past::Undoing)
+        .or(given(&claim.reported_release).map(Past::Release));
+    past.filter(|_| claim.outcome == Attempt::NotReproduced)
+}
 
-    /// Proves the claim at the base commit, or at an older `release`.
-    async fn prove(
-        &mut self,
-        prover: &Prover,
-        claim: &Reproduction,
-        release: Option<&str>,
-        shell: &mut Shell,
-    ) -> Result<ProvenReproduction, Unproven> {
-        let (experiment, files) =
-            (self.experiment(claim)?, shell.collect_listed(&claim.files).await??);
-        let mut proven = match release {
-            Some(release) => prover.prove_already_fixed(claim, experiment, files, release).await?,
-            None => prover.prove_reproduction(claim, experiment, files).await?,
-        };
-        // Pictures that the model took by hand, and the command does not.
-        for shot in pictures::declared(shell, claim).await? {
-            if proven.shots.iter().all(|taken| taken.description != shot.description) {
-                proven.shots.push(shot);
-            }
-        }
-        self.keep_reproduction(prover, &proven);
-        Ok(proven)
+fn skill<'a>(run: &Run<'a>) -> &'a str {
+    let classification = run.findings().classification.as_ref().expect("classify comes first");
+    match run
+        .assignment
+        .codebase
+        .project
+        .skill(&classification.area, classification.requires_browser)
+    {
+        // The report does not need the browser, or the run would have been skipped.
+        "repro-admin" | "repro-public" if !browser::is_installed() => "repro-api",
+        skill => skill,
     }
+}
+
+async fn prove(
+    run: &mut Run<'_>,
+    prover: &Prover,
+    claim: &Reproduction,
+    past: Option<Past<'_>>,
+    shell: &mut Shell,
+) -> Result<Proven<Failing>, Unproven> {
+    let (files, classification) =
+        (shell.collect_listed(&claim.files).await??, run.findings().classification.as_ref());
+    let failing = match past {
+        Some(past) => already_fixed::prove(prover, claim, classification, files, past).await?,
+        None => reproduction::prove(&prover.checkout, claim, classification, files).await?,
+    };
+    // Pictures that the model took by hand, and the command does not.
+    let mut by_hand = pictures::declared(shell, &claim.screenshots).await?;
+    by_hand.retain(|shot| failing.shots.iter().all(|taken| taken.description != shot.description));
+    run.keep_pictures(Moment::Before, failing.shots.iter().chain(&by_hand));
+    run.keep_reproduction(&failing);
+    Ok(failing)
 }

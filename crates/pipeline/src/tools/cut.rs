@@ -20,12 +20,38 @@ fn cut(text: &str, already_omitted: u64, log: &str) -> String {
     if text.len() <= HEAD_BYTES + TAIL_BYTES + SLACK_BYTES && already_omitted == 0 {
         return text.to_owned();
     }
+    let (quieter, warnings) = without_warnings(text);
+    if warnings > 0 {
+        return format!(
+            "[{warnings} lines of warnings left out; {log} has all]\n{}",
+            cut(&quieter, already_omitted, log)
+        );
+    }
     let head = head(text, HEAD_BYTES);
     let tail = tail(&text[head.len()..], TAIL_BYTES);
     let kilobytes =
         ((text.len() - head.len() - tail.len()) as u64 + already_omitted).div_ceil(1000);
     let lines = head.split('\n').count();
     format!("{head}\n[{kilobytes} kB cut. It is in {log}, after line {lines}]\n{tail}")
+}
+
+/// Drops a compiler's or package manager's warnings, with the code that they quote, and counts the lines.
+fn without_warnings(text: &str) -> (String, usize) {
+    let starts_warning = |line: &str| {
+        ["warning: ", "npm warn ", "[WARNING] "].iter().any(|mark| line.starts_with(mark))
+            || line.contains(": warning: ")
+    };
+    let is_quotation = |line: &str| {
+        line.trim_start().trim_start_matches(char::is_numeric).trim_start().starts_with(['|', '='])
+            || line.trim_start().starts_with("--> ")
+    };
+    let mut in_warning = false;
+    let (dropped, kept): (Vec<_>, Vec<_>) = text.lines().partition(|line| {
+        in_warning =
+            starts_warning(line) || (in_warning && (is_quotation(line) || line.is_empty()));
+        in_warning
+    });
+    (kept.join("\n"), dropped.len())
 }
 
 #[cfg(test)]
@@ -41,6 +67,15 @@ mod tests {
             shown.contains("\n000000350\n[45 kB cut. It is in 1.log, after line 350]\n000004751\n"),
             "{shown}"
         );
+    }
+
+    #[test]
+    fn warnings_go_before_anything_else() {
+        let warnings =
+            "warning: unused\n --> a.rs:1:1\n  |\n1 | let x;\n  = note: on by default\n\n"
+                .repeat(200);
+        let shown = cut(&format!("{warnings}fn wanted() {{}}\n{warnings}done"), 0, "1.log");
+        assert_eq!(shown, "[2400 lines of warnings left out; 1.log has all]\nfn wanted() {}\ndone");
     }
 
     #[test]

@@ -75,7 +75,7 @@ fn report_with(changes: Value) -> String {
 
 /// What a comment says of a run.
 fn linked(record: &RunRecord, attachments: &Attachments, links: &Links) -> String {
-    let page = Page { findings: record.findings().unwrap(), attachments, links };
+    let page = Page { record, attachments, links };
     [vec![banner(record)], page.body(), page.patches(), vec![footer(record, links, None)]]
         .concat()
         .join("\n\n")
@@ -127,7 +127,7 @@ fn each_ending_shows_what_it_has() {
     };
     check(
         unproven("not-reproduced", "needs-info", "needs-info"),
-        &["What is missing\n\n> 1. Which version?"],
+        &["Questions for the reporter\n\n> 1. Which version?"],
         &[],
     );
     check(unproven("skipped", "needs-browser", "skipped"), &["**Skipped:**", "Install it."], &[]);

@@ -12,7 +12,6 @@ use crate::redact::{Redacted, mask_secrets};
 const JOINER: &str = "\u{2060}";
 const MAX_LINE_BYTES: usize = 400;
 const MAX_BLOCK_BYTES: usize = 6_000;
-const MAX_ITEMS: usize = 12;
 
 static REFERENCE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i-u)(?:@|#|GH-|/issues/|/pull/)\b").unwrap());
@@ -72,20 +71,6 @@ pub fn code(text: &str) -> String {
 /// A code block, with the middle of a long text left out.
 pub fn block(language: &str, text: &str) -> String {
     fenced(language, cut(text).trim_matches('\n'))
-}
-
-/// Code spans in a sentence, up to a number that a reader can take in.
-pub(super) fn codes(items: impl IntoIterator<Item: ToString>) -> String {
-    listed(items.into_iter().map(|item| code(&item.to_string())), ", ")
-}
-
-pub(super) fn listed(items: impl Iterator<Item = String>, separator: &str) -> String {
-    let mut items: Vec<String> = items.collect();
-    if items.len() > MAX_ITEMS {
-        let more = items.split_off(MAX_ITEMS).len();
-        items.push(format!("and {more} more"));
-    }
-    items.join(separator)
 }
 
 pub(super) fn folded(summary: &str, markdown: &str) -> String {

@@ -101,7 +101,13 @@ async fn replay(codebase: &Codebase, commit: &Commit, bundles: &[Bundle]) -> Res
     let mut results = Vec::new();
     for Bundle { record, attachments } in bundles {
         results.push(
-            prover.replay(&record.findings().cloned().unwrap_or_default(), attachments).await?,
+            prover
+                .replay(
+                    &record.findings().cloned().unwrap_or_default(),
+                    attachments,
+                    &Default::default(),
+                )
+                .await?,
         );
     }
     Ok(results)

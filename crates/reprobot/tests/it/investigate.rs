@@ -1,5 +1,6 @@
 //! `investigate` and `replay`, with a real sandbox and a scripted model.
 
+mod challenge;
 mod false_fixes;
 mod false_reproductions;
 mod history;
@@ -12,4 +13,5 @@ mod runaways;
 mod scene;
 mod secrets;
 mod tools;
+mod witness;
 mod workspaces;

@@ -163,7 +163,9 @@ fn spawn(
     // The path is absolute so that the project's own PATH cannot replace the shell.
     let child = std::process::Command::new("/bin/bash")
         .arg0("bash")
-        .args(["--norc", "-c", &command.script, "bash"])
+        .arg("--norc")
+        .args(if command.strict { &["-eo", "pipefail"][..] } else { &[] })
+        .args(["-c", &command.script, "bash"])
         .args(&command.args)
         .current_dir(crate::REPO)
         .envs(env)

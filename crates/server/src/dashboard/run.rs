@@ -22,8 +22,14 @@ use crate::api::RunInPath;
 use crate::refusal::{Code, Refusal};
 use crate::token::constant_time_eq;
 
-const PIPELINE: [Stage; 5] =
-    [Stage::Classify, Stage::Reproduce, Stage::Diagnose, Stage::Verify, Stage::Fix];
+const PIPELINE: [Stage; 6] = [
+    Stage::Classify,
+    Stage::Reproduce,
+    Stage::Diagnose,
+    Stage::Verify,
+    Stage::Fix,
+    Stage::Challenge,
+];
 const MOST_PATCH_LINES: usize = 3_000;
 
 pub async fn page(State(app): Shared, uri: Uri, run: Result<RunInPath, Refusal>) -> Page {

@@ -32,3 +32,6 @@ email = reprobot@localhost
 CONFIG
 
 git reset --quiet --hard "$1"
+# File times move in ticks of up to 10 ms, and what is written next must fall in a later one.
+touch "$CHECKED_OUT"
+sleep 0.011

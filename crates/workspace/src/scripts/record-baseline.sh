@@ -8,6 +8,8 @@ leftovers=$(git -c core.quotePath=false ls-files --others --exclude-standard --d
 [[ -z $leftovers ]] || sed 's/[][*?\\]/\\&/g; s|^|/|' <<<"$leftovers" >>.git/info/exclude
 
 git diff --name-only >"$TOUCHED"
+# shellcheck disable=SC2016
+git ls-files -z | xargs -0 -r sh -c 'find "$@" -maxdepth 0 -cnewer "$0" -print0' "$CHECKED_OUT" >"$REGENERATED" 2>/dev/null || true
 rm -rf "$BASELINE_GIT"
 mkdir "$BASELINE_GIT"
 find .git -mindepth 1 -maxdepth 1 ! -name modules -exec cp -a -t "$BASELINE_GIT" {} +

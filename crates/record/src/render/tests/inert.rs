@@ -78,6 +78,8 @@ fn live_parts(markdown: &str) -> Vec<String> {
         }
         _ => None,
     });
+    let own_files = format!("{REPOSITORY}/blob/{BASE}/");
+    let live = live.map(|part| if part.starts_with(&own_files) { own_files.clone() } else { part });
     // Long output is folded.
     live.filter(|part| !part.contains("More of the output") && part.trim() != "</details>")
         .collect()

@@ -34,7 +34,7 @@ fn a_tampered_bundle_publishes_nothing_but_a_failure() {
         (with_fix(scene.patch(&[("cart.py", &token)])), "looks like a secret"),
         (with_fix(escape.into()), "does not apply"),
         (with_record("/result/baseCommit", json!(unreviewed)), "is not on trunk"),
-        (with_record("/result/baseCommit", json!("--output=x")), "is not on trunk"),
+        (with_record("/result/baseCommit", json!("--output=x")), "not a run record"),
         (with_record("/result/proof/fix", json!(null)), "lacks the proof"),
         (with_record("/result/pictures/0/file", json!("../event.json")), "not a name"),
         (with_record("/error", json!({"code": "internal", "message": ""})), "has an error"),

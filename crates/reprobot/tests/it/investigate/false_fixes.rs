@@ -101,7 +101,7 @@ fn a_build_that_still_fails_is_reported() {
     scene.project("build = 'false'");
     assert_eq!(
         accepts(&scene, MEND, json!({}))["checks"],
-        json!([{"name": "build", "status": "already-failing"}])
+        json!([{"name": "build", "status": "already-failing", "guarding": 0, "lost": []}])
     );
 }
 
@@ -141,7 +141,7 @@ fn a_test_cannot_ship_without_its_ignored_fixture() {
         ],
     );
     let record = scene.investigate(&[]).ends("fixed", "proven-fix");
-    assert!(record["refusals"][0]["why"].as_str().unwrap().contains("which git ignores"));
+    assert!(record["refusals"][0]["why"].as_str().unwrap().contains("git ignores that file"));
     assert!(scene.machine.read("out/fix.patch").contains("b/tests/in.log"));
 }
 
@@ -187,13 +187,12 @@ fn a_check_is_reported_as_what_it_did() {
     scene.project(
         "[checks.lint]\nrun = 'false'\n\
          [checks.docs]\nrun = 'false'\npaths = ['docs/**']\n\
-         [checks.flaky]\nrun = 'grep -q \"a - b\" calc.py || [ -e /tmp/ran ] || ! touch /tmp/ran'\n\
          [checks.base]\nrun = 'git diff --quiet $REPROBOT_BASE -- README.md'",
     );
     let checks = accepts(&scene, MEND, json!({}))["checks"].clone();
     let statuses: Vec<_> =
         checks.as_array().unwrap().iter().map(|check| &check["status"]).collect();
-    assert_eq!(statuses, ["already-failing", "not-run", "passed-on-rerun", "passed"]);
+    assert_eq!(statuses, ["already-failing", "not-run", "passed"]);
 }
 
 #[test]

@@ -18,7 +18,18 @@ fn refuses(scene: &Scene, first: &str, claim: Value, why: &str) {
     assert!(!scene.machine.path("out/repro.patch").exists());
 }
 
-const SELF_MADE: &str = "still there when the project's source is removed";
+/// The command fails as claimed, and goes on failing whatever is done to the product.
+#[track_caller]
+fn has_no_witness(scene: &Scene, first: &str, claim: Value) {
+    scene.model.on(
+        "reproduce",
+        [write("tests/test_add.py", NEW_TEST), Reply::bash(first), reproduction(claim)],
+    );
+    let record = scene.investigate(&[]).ends("not-reproduced", "unproven");
+    assert_eq!((&record["proof"], &record["lead"]["failures"]), (&Value::Null, &json!(3)));
+    assert_eq!(record["refusals"][0]["why"], "With the probe, the reproduction does not pass.");
+    assert!(scene.machine.read("out/report.md").contains("A failing command, as a lead"));
+}
 
 #[test]
 fn a_command_that_passes() {
@@ -37,32 +48,26 @@ fn a_failure_without_the_symptom() {
 
 #[test]
 fn a_command_that_fails_by_itself() {
-    refuses(&Scene::new(), "true", json!({"command": "echo sum is -1; false"}), SELF_MADE);
+    has_no_witness(&Scene::new(), "true", json!({"command": "echo sum is -1; false"}));
 }
 
 #[test]
-fn a_test_that_fails_by_itself_under_a_conftest_that_needs_the_source() {
+fn a_test_that_imports_the_project_and_fails_regardless() {
     let scene = Scene::new();
     scene.repo.commit("Use pytest", &[("tests/conftest.py", "import calc\n")]);
     let test = "echo 'def test(): assert 0, f\"sum is {-1}\"' > tests/test_add.py";
-    refuses(
+    has_no_witness(
         &scene,
         test,
         json!({"command": "/usr/bin/python3 -m pytest tests/test_add.py"}),
-        SELF_MADE,
     );
-}
-
-#[test]
-fn a_vague_symptom() {
-    refuses(&Scene::new(), "true", json!({"symptom": "Traceback"}), SELF_MADE);
 }
 
 #[test]
 fn a_command_that_imports_an_installed_copy() {
     let scene = Scene::new();
     scene.project("setup = 'mkdir ~/site && cp calc.py ~/site'");
-    refuses(&scene, "true", json!({"command": format!("PYTHONPATH=~/site {COMMAND}")}), SELF_MADE);
+    has_no_witness(&scene, "true", json!({"command": format!("PYTHONPATH=~/site {COMMAND}")}));
 }
 
 #[test]
@@ -93,7 +98,7 @@ fn a_bug_that_the_model_planted() {
         &healthy(),
         "true",
         json!({"command": format!("{plant}; {COMMAND}")}),
-        "Running the command changes product code",
+        "Running the command changes a tracked file",
     );
 }
 
@@ -132,27 +137,44 @@ fn a_file_that_is_not_listed_or_not_allowed() {
 }
 
 #[test]
-fn a_timeout_that_is_not_a_hang_of_the_projects() {
-    let claim =
-        |hangs| json!({"command": "echo sum is -1; sleep 60", "timeoutSeconds": 1, "hangs": hangs});
-    refuses(&Scene::new(), "true", claim(false), "proves nothing");
+fn a_timeout_or_a_slow_command_is_no_hang() {
+    let claim = json!({"command": "echo sum is -1; sleep 60", "timeoutSeconds": 1});
+    refuses(&Scene::new(), "true", claim, "proves nothing");
 
     let scene = Scene::new();
     scene.model.on(
         "reproduce",
         [
             write("tests/test_add.py", ""),
-            reproduction(claim(true)),
+            reproduction(json!({"command": "sleep 1.5", "timeoutSeconds": 1, "hangs": true})),
             reproduction(json!({"outcome": "skipped"})),
         ],
     );
-    assert!(scene.investigate(&[])["refusals"][0]["why"].as_str().unwrap().contains(SELF_MADE));
+    assert!(
+        scene.investigate(&[])["refusals"][0]["why"].as_str().unwrap().contains("does not hang")
+    );
 }
 
 #[test]
-fn a_failure_that_happens_only_the_first_time() {
-    let claim = json!({"command": format!("[ -e /tmp/ran ] || {{ touch /tmp/ran; {COMMAND}; }}")});
-    refuses(&Scene::new(), "true", claim, "only 1 of 10 runs");
+fn no_run_sees_what_another_left() {
+    let claim =
+        json!({"command": format!("[ ! -e /tmp/ran ] || {COMMAND} || exit; touch /tmp/ran")});
+    refuses(&Scene::new(), "true", claim, "passes in a fresh checkout");
+
+    let scene = Scene::new();
+    let first_use = json!({"command": format!("mkdir /tmp/ran out ~/ran && {COMMAND}")});
+    scene.model.on("reproduce", [write("tests/test_add.py", NEW_TEST), reproduction(first_use)]);
+    assert_eq!(scene.investigate(&[]).ends("fixed", "proven-fix")["proof"]["runs"], 3);
+}
+
+#[test]
+fn a_bug_that_the_command_plants_and_removes() {
+    let scene = Scene::new();
+    scene.repo.commit("Mend", &[("calc.py", FIXED)]);
+    let command = format!(
+        "sed -i.kept 's/a + b/a - b/' calc.py; {COMMAND}; s=$?; mv calc.py.kept calc.py; exit $s"
+    );
+    refuses(&scene, "true", json!({"command": command}), "changes a tracked file: `calc.py`");
 }
 
 #[test]
@@ -178,64 +200,11 @@ fn an_invented_citation() {
     let tries = [
         Reply::bash("echo 'Planted by the model.' >> README.md"),
         cite("README.md", "Planted by the model."),
-        cite("tests/test_add.py", "assert calc.add(2, 3)"),
+        cite("calc.py", "return a - b"),
         verdict(json!({"verdict": "intended-behavior"})),
     ];
     scene.model.on("verify", tries);
     let record =
         scene.investigate(&[]).ends("reproduced", "unclear-verdict").refused_thrice("no citation");
     assert_eq!(record["verdict"]["verdict"], "unclear");
-}
-
-#[test]
-fn in_rust_a_test_module_may_be_added_but_must_need_the_crate() {
-    let scene = Scene::empty("");
-    let library = "pub fn add(a: i32, b: i32) -> i32 {\n    a - b\n}\n";
-    let manifest = "[package]\nname = 'calc'\nversion = '0.1.0'\nedition = '2021'\n";
-    scene.repo.commit(
-        "Start",
-        &[
-            ("Cargo.toml", manifest),
-            ("src/lib.rs", library),
-            (".gitignore", "target\nCargo.lock\n"),
-        ],
-    );
-    scene.project("");
-    let with_test = |body: &str| {
-        write(
-            "src/lib.rs",
-            &format!(
-                "{library}\n#[cfg(test)]\nmod repro {{\n    #[test]\n    fn sum() {{ {body} }}\n}}\n"
-            ),
-        )
-    };
-    let claim = || {
-        reproduction(
-            json!({"command": "cargo test --offline --lib", "symptom": "left: -1", "files": ["src/lib.rs"]}),
-        )
-    };
-    scene.model.on(
-        "reproduce",
-        [
-            with_test("assert_eq!(-1, 5)"),
-            claim(),
-            with_test("assert_eq!(super::add(2, 3), 5)"),
-            claim(),
-        ],
-    );
-    let edit = |old: &str, new: &str| {
-        Reply::tool("edit", json!({"path": "src/lib.rs", "old": old, "new": new}))
-    };
-    let fixes = [
-        edit("3), 5)", "3), -1)"),
-        fix(json!({})),
-        edit("3), -1)", "3), 5)"),
-        edit("a - b", "a + b"),
-        fix(json!({})),
-    ];
-    scene.model.on("fix", fixes);
-
-    let record = scene.investigate(&[]).ends("fixed", "proven-fix");
-    assert!(record["refusals"][0]["why"].as_str().unwrap().contains(SELF_MADE));
-    assert_eq!(record["refusals"][1]["why"], "It changes no product code.");
 }

@@ -133,6 +133,7 @@ fn a_bug_of_an_older_release_is_proven_there_and_its_cure_named() {
     let [release] = commit_each(&scene.repo, [BUGGY]);
     scene.repo.git(&["tag", "--annotate", "--message=Release", "v1.0"]);
     let [_, cure, _] = commit_each(&scene.repo, [BUGGY, FIXED, FIXED]);
+    scene.repo.git(&["tag", "v1.1"]);
     let claim =
         |release| reproduction(json!({"outcome": "not-reproduced", "reportedRelease": release}));
     scene.model.on(
@@ -145,6 +146,7 @@ fn a_bug_of_an_older_release_is_proven_there_and_its_cure_named() {
         (&record["history"]["fixedBy"], &record["proof"]["commit"]),
         (&json!(cure), &json!(release))
     );
+    assert_eq!(record["history"]["firstRelease"], "v1.1");
     assert_eq!(record["refusals"].as_array().unwrap().len(), 2);
 
     scene.model.on("reproduce", [write("tests/test_add.py", NEW_TEST), claim("1.0")]);
@@ -199,7 +201,7 @@ fn a_maintainer_can_give_the_reproduction() {
 
     let scene = Scene::new();
     scene.investigate(&["--run", command, "--symptom", SYMPTOM]).ends("fixed", "proven-fix");
-    assert_eq!(scene.stages(), ["classify", "diagnose", "verify", "fix"]);
+    assert_eq!(scene.stages(), ["classify", "diagnose", "verify", "fix", "challenge"]);
     assert!(scene.model.heard("diagnose").contains("add(2, 3) gives -1."));
 }
 
@@ -213,4 +215,36 @@ fn the_model_starts_from_a_pasted_crash_which_stands_if_it_does_no_better() {
     assert!(scene.model.heard("reproduce").contains("A head start"));
     assert!(record["reproduction"]["symptom"].as_str().unwrap().contains("division by zero"));
     assert!(!scene.machine.read("out/fix.patch").contains(".bot-artifacts"));
+}
+
+#[test]
+fn a_fix_is_undone_where_the_old_release_no_longer_installs() {
+    let scene = Scene::empty("");
+    scene.project("setup = 'test -f modern'");
+    let [_, cure] = commit_each(&scene.repo, [BUGGY, FIXED]);
+    scene.repo.git(&["tag", "v1.0", "HEAD~"]);
+    scene.repo.commit("Modernise", &[("modern", "")]);
+    let claims = [
+        json!({"outcome": "not-reproduced", "reportedRelease": "1.0"}),
+        json!({"outcome": "not-reproduced", "fixedBy": &cure[..8]}),
+    ];
+    scene.model.on(
+        "reproduce",
+        [write("tests/test_add.py", NEW_TEST)].into_iter().chain(claims.map(reproduction)),
+    );
+    let record = scene.investigate(&[]).ends("not-reproduced", "already-fixed");
+    assert_eq!(record["refusals"][0]["why"], "The project's set-up fails at 1.0.");
+    assert_eq!([&record["history"]["fixedBy"], &record["proof"]["undone"]], [&json!(cure); 2]);
+}
+
+#[test]
+fn a_pasted_crash_that_has_gone_is_shown_at_its_release_with_no_model() {
+    let machine = Machine::new();
+    let repo = Repo::init(machine.path("repo"));
+    let [_, cure, _] = commit_each(&repo, [CRASHING, FIXED, FIXED]);
+    repo.git(&["tag", "calc-2.1", "HEAD~2"]);
+    machine.write("issue.md", format!("{CRASH_REPORT}\nPython 3.11, calc 2.1."));
+    let record =
+        Record(machine.run(&["investigate", "issue.md", "--repo=repo", "--json"]).exits(0).json());
+    assert_eq!(record.ends("not-reproduced", "already-fixed")["history"]["fixedBy"], cure);
 }

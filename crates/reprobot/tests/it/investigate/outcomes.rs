@@ -14,11 +14,15 @@ fn a_bug_is_reproduced_and_fixed_without_touching_the_checkout() {
     scene.model.on("fix", [write("calc.py", FIXED), Reply::bash(litter), fix(json!({}))]);
     let record = scene.investigate(&[]).ends("fixed", "proven-fix");
 
-    assert_eq!(scene.stages(), ["classify", "reproduce", "diagnose", "verify", "fix"]);
+    assert_eq!(scene.stages(), ["classify", "reproduce", "diagnose", "verify", "fix", "challenge"]);
+    assert_eq!(record["proof"]["witness"], json!({"kind": "probe", "files": ["calc.py"]}));
     assert_eq!(record["baseCommit"], scene.repo.git(&["rev-parse", "HEAD"]));
     assert_eq!(record["diagnosis"]["locations"], json!([{"path": "calc.py", "line": 2}]));
     assert_eq!(record["proof"]["failures"], 3);
-    assert_eq!(record["proof"]["fix"]["checks"], json!([{"name": "test", "status": "passed"}]));
+    assert_eq!(
+        record["proof"]["fix"]["checks"],
+        json!([{"name": "test", "status": "passed", "guarding": 1, "lost": []}])
+    );
     assert_eq!(scene.repo.git(&["status", "--porcelain"]), "");
 
     let stored =
@@ -58,8 +62,12 @@ fn a_person_sees_the_verdict_the_evidence_and_the_diff() {
 fn diagnose_extends_the_conversation_and_later_stages_start_afresh() {
     let scene = Scene::new();
     let planted = Reply::bash("echo planted > README.md");
-    scene.model.on("diagnose", [planted.clone(), diagnosis(json!({}))]);
-    scene.model.on("verify", [Reply::bash("cat README.md"), planted, verdict(json!({}))]);
+    scene
+        .model
+        .on("diagnose", [Reply::bash("echo planted > .bot-artifacts/x"), diagnosis(json!({}))]);
+    scene
+        .model
+        .on("verify", [Reply::bash("cat README.md .bot-artifacts/x"), planted, verdict(json!({}))]);
     scene.investigate(&[]).ends("fixed", "proven-fix");
 
     let requests = scene.model.requests();
@@ -159,6 +167,7 @@ fn a_hang_is_proven_by_its_timeout() {
     scene.repo.commit("Loop", &[("count.sh", "while :; do sleep 1; done\n")]);
     let claim = json!({"command": "sh count.sh", "symptom": null, "files": [], "hangs": true, "timeoutSeconds": 2});
     scene.model.on("reproduce", [reproduction(claim)]);
+    scene.model.on("diagnose", [bare_diagnosis(json!({}))]);
     scene.model.on(
         "fix",
         [
@@ -171,29 +180,6 @@ fn a_hang_is_proven_by_its_timeout() {
     let record = scene.investigate(&["--bisect-seconds=0"]).ends("fixed", "proven-fix");
     assert_eq!(record["proof"]["before"]["timedOut"], true);
     assert_eq!(record["refusals"].as_array().unwrap().len(), 1);
-}
-
-#[test]
-fn an_intermittent_bug_is_counted_and_its_fix_must_pass_often() {
-    let scene = Scene::new();
-    let every_other_time =
-        "echo >> /tmp/runs; [ $(($(wc -l < /tmp/runs) % 2)) = 1 ] || { echo lost update; exit 1; }";
-    scene.repo.commit("Race", &[("race.sh", every_other_time)]);
-    scene.model.on(
-        "reproduce",
-        [reproduction(json!({"command": "sh race.sh", "symptom": "lost update", "files": []}))],
-    );
-    let rarer = every_other_time.replace("% 2)) = 1", "% 5)) != 0");
-    scene.model.on(
-        "fix",
-        [write("race.sh", &rarer), fix(json!({})), write("race.sh", "true"), fix(json!({}))],
-    );
-
-    let record = scene.investigate(&[]).ends("fixed", "proven-fix");
-    let proof = &record["proof"];
-    assert_eq!([&proof["failures"], &proof["runs"], &proof["fix"]["passes"]], [5, 10, 10]);
-    assert_eq!(record["refusals"].as_array().unwrap().len(), 1);
-    assert_eq!(record["history"]["brokenBy"], Value::Null);
 }
 
 #[test]

@@ -89,3 +89,19 @@ fn a_bundle_cannot_reach_the_host() {
     }
     assert!(!marker.exists());
 }
+
+#[test]
+fn a_test_that_was_emptied_does_not_make_the_bug_gone() {
+    let scene = investigated();
+    scene.repo.commit(
+        "Merge the test, switched off",
+        &[("tests/test_add.py", &format!("exit()\n\n\n\n{NEW_TEST}"))],
+    );
+    replay(&scene, &["out"]).exits(1);
+
+    let scene = Scene::new();
+    scene.repo.commit("Test", &[("tests/test_add.py", NEW_TEST)]);
+    scene.investigate(&["--no-fix", "--run", COMMAND, "--symptom", SYMPTOM]);
+    scene.repo.commit("Empty it", &[("tests/test_add.py", "")]);
+    replay(&scene, &["out"]).exits(1);
+}

@@ -44,6 +44,7 @@ impl Scene {
         scene.model.on("diagnose", [diagnosis(json!({}))]);
         scene.model.on("verify", [verdict(json!({}))]);
         scene.model.on("fix", [write("calc.py", FIXED), fix(json!({}))]);
+        scene.model.on("challenge", [challenge(json!({}))]);
         scene
     }
 
@@ -174,7 +175,12 @@ pub fn reproduction(changes: Value) -> Reply {
     submit("submit_reproduction", usual, changes)
 }
 
+/// With the probe that mends the usual bug.
 pub fn diagnosis(changes: Value) -> Reply {
+    Reply::bash("[ ! -f calc.py ] || sed -i 's/a - b/a + b/' calc.py").and(bare_diagnosis(changes))
+}
+
+pub fn bare_diagnosis(changes: Value) -> Reply {
     let usual = json!({
         "rootCause": "A minus sign.", "confidence": "high", "fixApproach": "mechanical", "proposedFix": "Use a plus.",
         "locations": [{"path": "./calc.py", "line": 2}, {"path": "invented.py", "line": 1}],
@@ -185,7 +191,7 @@ pub fn diagnosis(changes: Value) -> Reply {
 pub fn verdict(changes: Value) -> Reply {
     submit(
         "submit_verdict",
-        json!({"verdict": "bug", "matchesReport": true, "reasoning": "It should add."}),
+        json!({"verdict": "bug", "matchesReport": true, "explanation": "It should add."}),
         changes,
     )
 }
@@ -196,4 +202,8 @@ pub fn fix(changes: Value) -> Reply {
         json!({"fixed": true, "commitMessage": "Add in add", "notes": "One sign."}),
         changes,
     )
+}
+
+pub fn challenge(changes: Value) -> Reply {
+    submit("submit_challenge", json!({"outcome": "none", "notes": "Tried more."}), changes)
 }

@@ -90,7 +90,7 @@ fn concurrent_runs_share_one_set_up() {
     };
     let outputs = ["--out=a", "--out=b", "--out=c"].map(start).map(|child| {
         let record = Record(Ran::from(child.wait_with_output().unwrap()).exits(0).json());
-        record.ends("reproduced", "fix-not-requested")["proof"]["before"]["output"].clone()
+        record.ends("not-reproduced", "unproven")["lead"]["before"]["output"].clone()
     });
     assert!(outputs[0] == outputs[1] && outputs[1] == outputs[2], "{outputs:?}");
 }
@@ -112,7 +112,7 @@ fn the_cache_drops_the_least_recently_used() {
 }
 
 #[test]
-fn the_builds_output_is_rebuilt_for_a_fix_and_removed_with_the_source() {
+fn the_builds_output_is_rebuilt_for_a_fix() {
     let scene = Scene::new();
     scene.project("setup = 'touch leftover; echo by setup >> README.md'\nbuild = 'mkdir -p dist && cp calc.py dist/'");
     let claim = json!({"command": format!("PYTHONPATH=dist {COMMAND}")});
@@ -120,4 +120,28 @@ fn the_builds_output_is_rebuilt_for_a_fix_and_removed_with_the_source() {
     let record = scene.investigate(&[]).ends("fixed", "proven-fix");
     assert_eq!(record["proof"]["fix"]["changedFiles"], json!(["calc.py", "tests/test_add.py"]));
     assert!(scene.model.heard("fix").contains("unless you touch them: README.md"));
+}
+
+#[test]
+fn what_an_ancestors_build_left_hides_no_bug() {
+    let scene = Scene::new();
+    scene.repo.commit("Help", &[("helper.py", "")]);
+    scene.project("build = 'mkdir -p dist && cp *.py dist/'");
+    assert_eq!(scene.results([Reply::bash("ls dist")]), ["calc.py\nhelper.py"]);
+    scene.repo.git(&["rm", "--quiet", "helper.py"]);
+    scene.repo.commit("Drop the helper", &[]);
+    assert_eq!(scene.results([Reply::bash("ls dist")]), ["calc.py"]);
+}
+
+#[test]
+fn a_set_up_that_lost_something_is_not_kept_and_blames_no_reporter() {
+    let scene = Scene::new();
+    let incomplete = reprobot_ecosystems::detect::INCOMPLETE;
+    scene.project(&format!(
+        "setup = 'echo ran >> ~/log; [ $(wc -l < ~/log) = 2 ] || echo {incomplete} no test tools'"
+    ));
+    scene.model.on("reproduce", [reproduction(json!({"outcome": "not-reproduced"}))]);
+    assert_eq!(scene.fail().ends("failed", "setup-failed")["setupGap"], "no test tools");
+    scene.investigate(&[]).ends("not-reproduced", "not-seen");
+    assert_eq!(scene.results([Reply::bash("cat ~/log")]), ["ran\nran"]);
 }

@@ -46,14 +46,14 @@ impl Script {
             "rootCause": "A slip", "confidence": "high", "fixApproach": "mechanical",
             "proposedFix": "Mend it",
         });
-        let verdict = json!({"verdict": "bug", "matchesReport": true, "reasoning": "Plainly"});
+        let verdict = json!({"verdict": "bug", "matchesReport": true, "explanation": "Plainly"});
         let fixed = json!({"fixed": true, "commitMessage": "Mend it", "notes": "Done"});
 
         let model = Model::start();
         model
             .on("classify", [Reply::tool("submit_classification", classification)])
             .on("reproduce", [Reply::tool("submit_reproduction", reproduction)])
-            .on("diagnose", [Reply::tool("submit_diagnosis", diagnosis)])
+            .on("diagnose", [Reply::bash(fix), Reply::tool("submit_diagnosis", diagnosis)])
             .on("verify", [Reply::tool("submit_verdict", verdict)])
             .on("fix", [Reply::bash(fix), Reply::tool("submit_fix", fixed)]);
         model

@@ -32,7 +32,7 @@ impl Deployment {
             "rootCause": "It subtracts", "confidence": "high", "fixApproach": "mechanical",
             "proposedFix": "Add",
         });
-        let verdict = json!({"verdict": "bug", "matchesReport": true, "reasoning": "Plainly"});
+        let verdict = json!({"verdict": "bug", "matchesReport": true, "explanation": "Plainly"});
         let reading = json!({"classification": "positive", "reasoning": "She says so"});
         let directive = json!({"intent": "close", "directive": "", "reasoning": "She says so"});
         model

@@ -72,7 +72,7 @@ impl Model {
 }
 
 #[tokio::main(flavor = "current_thread")]
-async fn serve(listener: std::net::TcpListener, app: Router) {
+pub async fn serve(listener: std::net::TcpListener, app: Router) {
     axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), app).await.unwrap();
 }
 
@@ -97,8 +97,8 @@ impl Script {
             None => Reply::raw(400, json!({"error": {"message": "this stage has no script"}})),
         };
         self.requests.push(request);
-        if let Some(id) = reply.body.pointer_mut("/choices/0/message/tool_calls/0/id") {
-            *id = json!(format!("call_{}", self.requests.len()));
+        for (index, call) in reply.calls().into_iter().flatten().enumerate() {
+            call["id"] = json!(format!("call_{}{}", self.requests.len(), "b".repeat(index)));
         }
         reply
     }
@@ -130,6 +130,16 @@ impl Reply {
 
     pub fn bash(command: &str) -> Self {
         Self::tool("bash", json!({"command": command}))
+    }
+
+    /// One turn with this reply's calls, and then those of `next`.
+    pub fn and(mut self, mut next: Self) -> Self {
+        self.calls().unwrap().append(next.calls().unwrap());
+        self
+    }
+
+    fn calls(&mut self) -> Option<&mut Vec<Value>> {
+        self.body.pointer_mut("/choices/0/message/tool_calls")?.as_array_mut()
     }
 
     pub fn after(self, delay: Duration) -> Self {

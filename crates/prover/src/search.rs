@@ -3,19 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 
 use reprobot_record::commit::Commit;
-use serde::Serialize;
-use strum::Display;
 
-/// What a reproduction showed at some commit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Sighting {
-    Present,
-    Gone,
-    /// It would not build, or failed without the symptom. Such a commit is never blamed.
-    Unknown,
-}
+use crate::Sighting;
 
 /// How many commits back to look next for one without the bug. Distance 0 has it.
 ///

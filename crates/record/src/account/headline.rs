@@ -1,76 +1,82 @@
-//! The one line that says how a run ended.
+//! The one line that says how a run ended, and the next step.
 
-use super::text::{block, folded, line, one_line};
-use crate::claims::{Approach, Judgment, Kind};
+use super::{Account, Tone};
+use crate::claims::{Approach, Kind};
 use crate::findings::{Findings, Outcome, Reason};
+use crate::render::text::one_line;
 use crate::run::{RunRecord, RunResult};
 
-/// The verdict, as one line of plain text.
-pub fn headline(record: &RunRecord) -> String {
-    let (verdict, why) = parts(record);
-    format!("{verdict}: {why}.")
+/// An account with no caveats or sections yet.
+pub(super) fn of(record: &RunRecord) -> Account {
+    let own = |verdict: &str, why: &str, tone| {
+        ((verdict.to_owned(), one_line(why.trim_end_matches('.'))), tone)
+    };
+    let ((verdict, why), tone) = match (&record.result, &record.error) {
+        (Some(RunResult::Investigation(findings)), _) => {
+            (of_investigation(findings), tone(findings))
+        }
+        (Some(RunResult::Triage(result)), _) => own(
+            &format!("Triaged as {}", result.triage.decision),
+            &result.triage.summary,
+            Tone::Good,
+        ),
+        (None, Some(error)) => own("Failed", &error.message, Tone::Bad),
+        (None, None) if record.dry_run => own("Dry run", "no model was called", Tone::Wary),
+        (None, None) => own("In progress", "there is no verdict yet", Tone::Wary),
+    };
+    let next = record.findings().and_then(next_step);
+    Account { verdict, why, tone, caveats: Vec::new(), next, sections: Vec::new() }
 }
 
-pub fn banner(record: &RunRecord) -> String {
-    let (verdict, why) = parts(record);
-    format!("**{verdict}:** {}.", line(&why))
-}
-
-/// What stopped a run, in the error's own words.
-pub fn failure(record: &RunRecord) -> Option<String> {
-    let message = &record.error.as_ref()?.message;
-    Some(match message.split_once('\n') {
-        Some((first, rest)) if rest.lines().count() > 8 => {
-            format!(
-                "{}\n\n{}",
-                block("text", first),
-                folded("The rest of the error", &block("text", rest))
-            )
-        }
-        _ => block("text", message),
-    })
-}
-
-/// Whether the findings hold the proof that their outcome needs.
-pub fn is_supported(findings: &Findings) -> bool {
-    let proof = findings
-        .proof
-        .as_ref()
-        .filter(|proof| proof.failures > 0 && findings.reproduction.is_some());
-    match (findings.outcome, findings.reason) {
-        (Some(Outcome::Fixed), _) => {
-            findings.fix.is_some() && proof.is_some_and(|proof| proof.fix.is_some())
-        }
-        (Some(Outcome::ByDesign), _) => {
-            proof.is_some()
-                && findings.verdict.as_ref().is_some_and(|verdict| {
-                    verdict.verdict == Judgment::IntendedBehavior && !verdict.citations.is_empty()
-                })
-        }
-        (Some(Outcome::Reproduced), _) | (_, Some(Reason::AlreadyFixed)) => proof.is_some(),
-        _ => true,
+fn tone(findings: &Findings) -> Tone {
+    match findings.outcome {
+        Some(Outcome::Failed) => Tone::Bad,
+        _ if !findings.is_supported() || is_unguarded(findings) => Tone::Wary,
+        Some(Outcome::Fixed | Outcome::Reproduced | Outcome::ByDesign) => Tone::Good,
+        _ => Tone::Wary,
     }
 }
 
-fn parts(record: &RunRecord) -> (String, String) {
-    let (verdict, why) = match (&record.result, &record.error) {
-        (Some(RunResult::Investigation(findings)), _) => return of_investigation(findings),
-        (Some(RunResult::Triage(result)), _) => {
-            let summary = one_line(result.triage.summary.trim_end_matches('.'));
-            return (format!("Triaged as {}", result.triage.decision), summary);
+fn is_unguarded(findings: &Findings) -> bool {
+    findings.fix_proof().is_some_and(|fix| !fix.is_guarded())
+}
+
+fn next_step(findings: &Findings) -> Option<&'static str> {
+    Some(match findings.reason? {
+        Reason::ProvenFix => "Review the fix.",
+        Reason::NeedsInfo => "Ask the reporter the questions.",
+        Reason::NotSeen | Reason::ReportMismatch => {
+            "Ask the reporter for exact steps and versions."
         }
-        (None, Some(error)) => ("Failed", one_line(error.message.trim_end_matches('.'))),
-        (None, None) if record.dry_run => ("Dry run", "no model was called".into()),
-        (None, None) => ("In progress", "there is no verdict yet".into()),
-    };
-    (verdict.into(), why)
+        Reason::AlreadyFixed => "Close the issue as fixed.",
+        Reason::IntendedBehavior => "Close the issue, or give a directive to change the behaviour.",
+        Reason::NotABug | Reason::NotThisProject | Reason::NoChangeNeeded => {
+            "Answer the reporter, or give a directive to go on."
+        }
+        Reason::UnclearVerdict | Reason::LowConfidence | Reason::NeedsDesignDecision => {
+            "Decide what should happen, and give that as a directive."
+        }
+        Reason::FixNotRequested => "Run it again with a fix.",
+        Reason::FixAbandoned | Reason::Unproven => {
+            "Take it from here, or give a directive and run it again."
+        }
+        Reason::NeedsModel => "Name a model, and run it again.",
+        Reason::NeedsBrowser
+        | Reason::NeedsEnvironment
+        | Reason::SetupFailed
+        | Reason::BuildFailed => {
+            "Give the project what it lacks, check it with reprobot doctor, and run it again."
+        }
+        Reason::TimedOut | Reason::BudgetStopped => "Raise the limit, and run it again.",
+        Reason::Interrupted | Reason::Error => "Run it again.",
+    })
 }
 
 fn of_investigation(findings: &Findings) -> (String, String) {
     let Some(outcome) = findings.outcome else {
         return ("In progress".into(), "there is no verdict yet".into());
     };
-    if !is_supported(findings) {
+    if !findings.is_supported() {
         return ("Unproven".into(), "the record lacks the proof of its outcome".into());
     }
     let verdict = match (outcome, findings.reason, &findings.proof) {
@@ -92,6 +98,9 @@ fn why(outcome: Outcome, findings: &Findings) -> &'static str {
     let kind = findings.classification.as_ref().map(|classification| classification.kind);
     let approach = findings.reproduction.as_ref().and_then(|claim| claim.approach);
     match findings.reason.unwrap_or(Reason::Error) {
+        _ if outcome == Outcome::Fixed && is_unguarded(findings) => {
+            "the reproduction passes with the fix, but no existing test guarded it"
+        }
         _ if outcome == Outcome::Fixed => {
             "the reproduction fails without the fix and passes with it"
         }
@@ -104,6 +113,7 @@ fn why(outcome: Outcome, findings: &Findings) -> &'static str {
             Some(Kind::Bug) | None => "this does not read as a bug",
         },
         Reason::NeedsEnvironment => "it needs data or services that the sandbox does not have",
+        Reason::NotThisProject => "the report is not about this repository's code",
         Reason::NeedsBrowser => "it needs a browser, and none is installed",
         // With no model, nothing has compared a maintainer's command with the report.
         Reason::NeedsModel if outcome == Outcome::Reproduced => match approach {
@@ -116,13 +126,17 @@ fn why(outcome: Outcome, findings: &Findings) -> &'static str {
         Reason::NeedsInfo => "the report lacks something that a reproduction needs",
         Reason::NotSeen => "the reported behaviour did not show here",
         Reason::ReportMismatch => "a command fails, but not in the way that was reported",
-        Reason::AlreadyFixed => "the bug shows in the reported release, and no longer does",
+        Reason::AlreadyFixed => "the bug shows in earlier code, and no longer does",
         Reason::Unproven if outcome == Outcome::Reproduced => "no fix held up when it was tested",
+        Reason::Unproven if findings.lead.is_some() => {
+            "a command fails, but no change to the product was shown to make it pass"
+        }
         Reason::Unproven => "no reproduction held up when it was run again",
         Reason::IntendedBehavior => "it happens as reported, and the project says that it should",
         Reason::UnclearVerdict => "a maintainer needs to say whether this is a bug",
         Reason::LowConfidence => "the cause is too uncertain to try a fix",
         Reason::NeedsDesignDecision => "the fix needs a design decision",
+        Reason::NoChangeNeeded => "the diagnosis finds that the code needs no change",
         Reason::FixNotRequested => "no fix was asked for",
         Reason::FixAbandoned => "a fix was tried and given up",
         Reason::SetupFailed => "the project's set-up failed",

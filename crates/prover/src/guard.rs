@@ -1,0 +1,205 @@
+//! Whether the tests that passed at the base commit, run by its own settings, pass with a change's
+//! product code; and whether the change as it ships leaves any check worse.
+
+use reprobot_ecosystems::layout::is_runner_setting;
+use reprobot_ecosystems::project::Check;
+use reprobot_git::Changes;
+use reprobot_record::findings::{CheckReport, CheckStatus};
+use reprobot_record::redact::Redacted;
+use reprobot_workspace::{Checkout, excerpt};
+
+use crate::checks::{is_reached, run_check_in};
+use crate::edit::{Edit, contents, garbled, tests_for};
+use crate::reproduction::Failing;
+use crate::ruling::refuse;
+use crate::witness::Passing;
+use crate::{CheckRun, Prover, Result, Sighting};
+
+const REGRESSIONS_SHOWN: usize = 10;
+/// A check that lists no tests is taken for one test, unless its name has one of these.
+const LINTERS: [&str; 7] = ["lint", "type", "fmt", "format", "clippy", "style", "syntax"];
+
+pub(crate) struct Guard<'a> {
+    pub prover: &'a Prover,
+    pub edit: &'a Edit,
+    pub passing: &'a Passing,
+    pub shipped: &'a Checkout,
+    /// The tests that the change means to remove.
+    pub removed: Vec<&'a str>,
+    pub failing: Option<&'a Failing>,
+}
+
+/// A run of a check, and each way in which it is worse than the base commit's.
+struct Compared {
+    run: CheckRun,
+    base: CheckRun,
+    was_flaky: bool,
+    regressions: Vec<String>,
+    evidence: String,
+}
+
+impl Guard<'_> {
+    pub async fn run_checks(&self) -> Result<Vec<CheckReport>> {
+        let mut reports = Vec::new();
+        for (name, check) in &self.prover.checkout.project().checks {
+            reports.push(match is_reached(check, self.edit.new.keys().map(String::as_str)) {
+                true => self.judge(name, check).await?,
+                false => CheckReport::idle(name, CheckStatus::NotRun),
+            });
+        }
+        Ok(reports)
+    }
+
+    async fn judge(&self, name: &str, check: &Check) -> Result<CheckReport> {
+        self.prover.checkout.codebase.events.step(format!("Running the check `{name}`"));
+        let shipped = self.compare(name, check, self.shipped, &self.removed).await?;
+        if let Some(first) = shipped.regressions.first() {
+            let advice = "If a test is meant to go, name it in `removedTests`.";
+            return refuse(
+                format!("The check `{name}` is worse with the fix: {first}."),
+                format!("{}\n{advice}", shipped.evidence),
+            );
+        }
+        let mut lost = shipped.run.regressions(&shipped.base, &[]);
+        lost.retain(|_| !self.removed.is_empty());
+        let mut guarded = None;
+        if self.changes_old_tests() || self.changes_settings() {
+            let tree = self.with_old_tests_and_settings().await?;
+            let as_it_was = guarded.insert(self.compare(name, check, &tree, &[]).await?);
+            self.ensure_settings_hide_nothing(name, &tree, as_it_was).await?;
+            lost.append(&mut as_it_was.regressions);
+            lost.extend(self.unlisted_loss(name, check, &shipped).await?);
+        }
+
+        let Compared { run, base, .. } = guarded.as_ref().unwrap_or(&shipped);
+        let guarding = run
+            .still_passing(base)
+            .unwrap_or((base.passed && run.passed && !is_linter(name)).into());
+        let status = match (shipped.run.is_clean(), shipped.was_flaky) {
+            _ if check.junit.is_some() && base.tests.is_none() => CheckStatus::Faulty,
+            _ if !lost.is_empty() => CheckStatus::Changed,
+            (true, false) => CheckStatus::Passed,
+            (true, true) => CheckStatus::PassedOnRerun,
+            (false, _) => CheckStatus::AlreadyFailing,
+        };
+        let lost = lost.iter().take(REGRESSIONS_SHOWN).map(Redacted::new).collect();
+        Ok(CheckReport { name: name.into(), status, guarding: Some(guarding), lost })
+    }
+
+    /// A regression must show twice, against two runs of the base commit: a test may be flaky, and
+    /// the base commit's result may be from another day.
+    async fn compare(
+        &self,
+        name: &str,
+        check: &Check,
+        tree: &Checkout,
+        removed: &[&str],
+    ) -> Result<Compared> {
+        let base_checks = &self.prover.base_checks;
+        let (mut base, (first, mut output)) =
+            (base_checks.get(name).await?.clone(), run_check_in(tree, check).await?);
+        let mut run = first.clone();
+        let mut regressions = run.regressions(&base, removed);
+        if !regressions.is_empty() {
+            (run, output) = run_check_in(tree, check).await?;
+            let excused: Vec<_> =
+                removed.iter().copied().chain(run.unsteadily_named(&first)).collect();
+            let again = run.regressions(&base, &excused);
+            regressions.retain(|regression| again.contains(regression));
+            if !regressions.is_empty() {
+                base = base_checks.run_afresh(name).await?;
+                let again = run.regressions(&base, &excused);
+                regressions.retain(|regression| again.contains(regression));
+            }
+        }
+        let shown = regressions[..regressions.len().min(REGRESSIONS_SHOWN)].join("\n");
+        let evidence = format!("{shown}\n$ {}\n{}", check.run, excerpt::of(&output));
+        Ok(Compared {
+            was_flaky: !first.is_clean() && run.is_clean(),
+            run,
+            base,
+            regressions,
+            evidence,
+        })
+    }
+
+    fn changes_old_tests(&self) -> bool {
+        self.edit.old_tests(&self.prover.checkout).next().is_some()
+    }
+
+    /// A new `conftest.py` counts too, although it is a test's file.
+    fn changes_settings(&self) -> bool {
+        self.edit.new.keys().any(|path| self.is_setting(path))
+    }
+
+    fn is_setting(&self, path: &str) -> bool {
+        let is_run_by = |check: &Check| {
+            check.run.split_whitespace().any(|word| word.trim_start_matches("./") == path)
+        };
+        let project = self.prover.checkout.project();
+        is_runner_setting(path) || (path.ends_with(".sh") && project.checks.values().any(is_run_by))
+    }
+
+    /// The change's product code, with the base commit's tests and settings.
+    async fn with_old_tests_and_settings(&self) -> Result<Checkout> {
+        let Passing { tree, product, has_edited_tests, .. } = self.passing;
+        let mut product = product.clone();
+        product.retain(|path, _| !self.is_setting(path));
+        if *has_edited_tests || product.len() < self.passing.product.len() {
+            return self.prover.build(&product).await;
+        }
+        Ok(tree.with(&contents(&self.prover.checkout.with(&product), &tree.changes).await?))
+    }
+
+    /// Refuses settings that the fix does not need, and whose only effect is that a check passes.
+    async fn ensure_settings_hide_nothing(
+        &self,
+        name: &str,
+        tree: &Checkout,
+        as_it_was: &Compared,
+    ) -> Result<()> {
+        let (Some(failing), Some(first)) = (self.failing, as_it_was.regressions.first()) else {
+            return Ok(());
+        };
+        if self.changes_old_tests() || tree.build_failure.is_some() {
+            return Ok(());
+        }
+        let seen =
+            failing.experiment.run(&tree.with(&tests_for(tree, &failing.files).await?)).await?;
+        if seen.sighting == Sighting::Gone {
+            return refuse(
+                format!(
+                    "The check `{name}`, run by the base commit's settings, is worse with the fix: {first}."
+                ),
+                &*as_it_was.evidence,
+            );
+        }
+        Ok(())
+    }
+
+    /// What a check that neither lists nor counts its tests has stopped running.
+    async fn unlisted_loss(
+        &self,
+        name: &str,
+        check: &Check,
+        shipped: &Compared,
+    ) -> Result<Option<String>> {
+        let base = &self.prover.checkout;
+        if shipped.run.still_passing(&shipped.base).is_some() || is_linter(name) {
+            return Ok(None);
+        }
+        if let Some(path) = self.edit.old_tests(base).find(|path| self.edit.new[*path].is_none()) {
+            return Ok(Some(format!("`{path}` is deleted")));
+        }
+        let tests: Changes = garbled(base.files.keys().filter(|path| base.project().is_test(path)));
+        let is_suspect = self.changes_settings() && shipped.run.passed && !tests.is_empty();
+        let runs_none = is_suspect
+            && run_check_in(&self.shipped.with(&tests), check).await?.0.passed
+            && !run_check_in(&base.with(&tests), check).await?.0.passed;
+        Ok(runs_none.then(|| "it no longer runs the project's tests".into()))
+    }
+}
+
+fn is_linter(name: &str) -> bool {
+    LINTERS.iter().any(|word| name.contains(word))
+}
