@@ -80,6 +80,11 @@ impl Repository {
         &self.root
     }
 
+    /// A bare repository with every commit, those fetched to deepen a shallow clone included.
+    pub fn private_folder(&self) -> &Path {
+        self.private.path()
+    }
+
     /// The working tree and the git folder, which hold what the user has not published.
     pub fn folders(&self) -> [&Path; 2] {
         [&self.root, &self.git_folder]

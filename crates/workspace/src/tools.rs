@@ -102,7 +102,8 @@ impl Codebase {
     /// `None` if they cannot be had.
     pub(crate) async fn at(&self, commit: &Commit, base: &Commit) -> Result<Option<Self>> {
         let pins = |commit| {
-            project::detected(self.repository.root(), commit).map(|found| found.project.tools)
+            project::detected(self.repository.private_folder(), commit)
+                .map(|found| found.project.tools)
         };
         let mut tools = self.project.tools.clone();
         let (mut then, now) = (pins(commit)?, pins(base)?);
