@@ -10,6 +10,7 @@ mod network;
 mod outcomes;
 mod replay;
 mod runaways;
+mod runners;
 mod scene;
 mod secrets;
 mod tools;

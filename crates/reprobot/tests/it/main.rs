@@ -2,6 +2,7 @@
 
 mod api;
 mod backtest;
+mod first_release;
 mod github;
 mod investigate;
 mod projects;

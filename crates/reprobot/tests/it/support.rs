@@ -5,7 +5,7 @@ mod model;
 mod repo;
 mod small_disk;
 
-pub use machine::{Machine, Ran};
+pub use machine::{Machine, Ran, registry_settings};
 pub use model::{Model, Reply, serve};
 pub use repo::Repo;
 pub use small_disk::SmallDisk;

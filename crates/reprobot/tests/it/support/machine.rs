@@ -70,6 +70,13 @@ impl Machine {
     }
 }
 
+/// The variables by which this machine reaches the package registries.
+pub fn registry_settings() -> impl Iterator<Item = (String, String)> {
+    let parts = ["CERT", "_CA_", "PROXY", "REGISTRY", "INDEX_URL"];
+    std::env::vars()
+        .filter(move |(name, _)| parts.iter().any(|part| name.to_uppercase().contains(part)))
+}
+
 #[derive(Debug)]
 pub struct Ran {
     pub code: Option<i32>,
