@@ -9,6 +9,7 @@ from product import CLASSIFIED, commit, investigate
 
 CHECK = '[checks.syntax]\nrun = "sh -n src/total.sh"\n'
 TEST = 'echo "total: $(sh src/total.sh 2 3)" | tee /dev/stderr | grep -qx "total: 5"'
+MEND = "sed -i s/-/+/ src/total.sh"
 FIXING: Script = {
     "classify": [CLASSIFIED],
     "reproduce": [
@@ -24,6 +25,7 @@ FIXING: Script = {
         ),
     ],
     "diagnose": [
+        bash(MEND),
         call(
             "submit_diagnosis",
             rootCause="The sign is wrong.",
@@ -32,11 +34,12 @@ FIXING: Script = {
             proposedFix="Add.",
         )
     ],
-    "verify": [call("submit_verdict", verdict="bug", matchesReport=True, reasoning="2 + 3 is 5.")],
+    "verify": [call("submit_verdict", verdict="bug", matchesReport=True, explanation="It is 5.")],
     "fix": [
-        bash("sed -i s/-/+/ src/total.sh"),
+        bash(MEND),
         call("submit_fix", fixed=True, commitMessage="Add the prices", notes="One sign."),
     ],
+    "challenge": [call("submit_challenge", outcome="none", notes="Other sums are right.")],
 }
 
 

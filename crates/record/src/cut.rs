@@ -22,3 +22,25 @@ pub fn tail(text: &str, limit: usize) -> &str {
     let lines = kept.split_once('\n').map(|(_, lines)| lines);
     lines.filter(|lines| text.len() > limit && !lines.is_empty()).unwrap_or(kept)
 }
+
+/// Drops a compiler's or package manager's warnings, with the code that they quote, and counts the lines.
+pub fn without_warnings(text: &str) -> (String, usize) {
+    let starts_warning = |line: &str| {
+        ["warning: ", "npm warn ", "[WARNING] "].iter().any(|mark| line.starts_with(mark))
+            || line.contains(": warning: ")
+    };
+    let is_quotation = |line: &str| {
+        let after_number = line.trim_start_matches(char::is_numeric);
+        line.starts_with("   ")
+            || line.starts_with("help: ")
+            || after_number.trim_start().starts_with(['|', '='])
+            || line.trim_start().starts_with("--> ")
+    };
+    let mut in_warning = false;
+    let (dropped, kept): (Vec<_>, Vec<_>) = text.lines().partition(|line| {
+        in_warning =
+            starts_warning(line) || (in_warning && (is_quotation(line) || line.is_empty()));
+        in_warning
+    });
+    (kept.join("\n"), dropped.len())
+}

@@ -24,6 +24,7 @@ pub struct Report {
     pub title: String,
     pub body: String,
     pub author: Option<String>,
+    pub created_at: Option<jiff::Timestamp>,
     pub comments: Vec<Comment>,
     pub url: Option<String>,
     /// `owner/name`
@@ -104,6 +105,7 @@ impl Report {
             "number": self.number,
             "url": self.url,
             "repository": {"full_name": self.repository},
+            "createdAt": self.created_at,
             "title": self.title,
             "author": self.author,
             "body": self.body,

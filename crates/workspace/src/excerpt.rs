@@ -1,6 +1,6 @@
 //! The part of a command's output that is worth keeping.
 
-use reprobot_record::cut::{head, tail};
+use reprobot_record::cut::{head, tail, without_warnings};
 use reprobot_record::findings::Execution;
 use reprobot_record::redact::Redacted;
 use reprobot_sandbox::{End, Output};
@@ -38,6 +38,10 @@ pub fn execution_showing(output: &Output, symptom: &str) -> Execution {
 fn shorten(text: &str) -> Redacted {
     if text.len() <= 3 * KEPT_BYTES {
         return Redacted::new(text);
+    }
+    let (quieter, warnings) = without_warnings(text);
+    if warnings > 0 && !quieter.trim().is_empty() {
+        return shorten(&format!("[{warnings} lines of warnings left out]\n{quieter}"));
     }
     let start = Redacted::new(&text[..text.floor_char_boundary(REDACTED_BYTES)]);
     let end =

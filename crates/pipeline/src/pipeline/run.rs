@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use reprobot_ecosystems::results::Status;
 use reprobot_models::Session;
 use reprobot_prover::pictures::Shot;
 use reprobot_prover::reproduction::Failing;
@@ -51,12 +52,25 @@ impl<'a> Run<'a> {
                 format!("the project does not build at the base commit.\n{}", excerpt::of(output));
             RunError::new(ErrorCode::BuildFailed, message)
         });
-        if let Some(gap) = &checkout.setup_gap {
+        self.results.findings.setup_gap.clone_from(&checkout.setup_gap);
+        Ok(Prover::new(checkout))
+    }
+
+    /// A set-up that lost something is an obstacle, unless some of the project's tests pass all the same.
+    pub async fn weigh_setup_gap(&mut self, prover: &Prover) -> Result<()> {
+        let Some(gap) = &prover.checkout.setup_gap else { return Ok(()) };
+        prover.base_checks.run_for(&[]).await?;
+        let mut runs = prover
+            .checkout
+            .project()
+            .checks
+            .keys()
+            .filter_map(|name| prover.base_checks.known(name));
+        if !runs.any(|run| run.count(Status::Passed) > 0) {
             let message = format!("the project's set-up was incomplete: {gap}");
             self.obstacle.get_or_insert(RunError::new(ErrorCode::SetupFailed, message));
         }
-        self.results.findings.setup_gap.clone_from(&checkout.setup_gap);
-        Ok(Prover::new(checkout))
+        Ok(())
     }
 
     pub fn conclude(mut self, conclusion: Result<Conclusion, RunError>) -> Result<(), RunError> {

@@ -1,6 +1,6 @@
 //! Cuts output to what is worth a model's attention, and says where the rest is.
 
-use reprobot_record::cut::{head, tail};
+use reprobot_record::cut::{head, tail, without_warnings};
 use reprobot_record::redact::mask_held_secrets;
 use reprobot_sandbox::Output;
 
@@ -33,25 +33,6 @@ fn cut(text: &str, already_omitted: u64, log: &str) -> String {
         ((text.len() - head.len() - tail.len()) as u64 + already_omitted).div_ceil(1000);
     let lines = head.split('\n').count();
     format!("{head}\n[{kilobytes} kB cut. It is in {log}, after line {lines}]\n{tail}")
-}
-
-/// Drops a compiler's or package manager's warnings, with the code that they quote, and counts the lines.
-fn without_warnings(text: &str) -> (String, usize) {
-    let starts_warning = |line: &str| {
-        ["warning: ", "npm warn ", "[WARNING] "].iter().any(|mark| line.starts_with(mark))
-            || line.contains(": warning: ")
-    };
-    let is_quotation = |line: &str| {
-        line.trim_start().trim_start_matches(char::is_numeric).trim_start().starts_with(['|', '='])
-            || line.trim_start().starts_with("--> ")
-    };
-    let mut in_warning = false;
-    let (dropped, kept): (Vec<_>, Vec<_>) = text.lines().partition(|line| {
-        in_warning =
-            starts_warning(line) || (in_warning && (is_quotation(line) || line.is_empty()));
-        in_warning
-    });
-    (kept.join("\n"), dropped.len())
 }
 
 #[cfg(test)]

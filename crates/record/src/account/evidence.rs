@@ -96,7 +96,11 @@ pub(super) fn history(findings: &Findings) -> Option<Section> {
             .range
             .as_ref()
             .map(|range| spans![changed, &range.after, ", and no later than ", &range.until, "."]),
-        history.note.as_ref().map(|note| spans![note]),
+        history
+            .note
+            .as_ref()
+            .filter(|_| findings.outcome != Some(Outcome::ByDesign))
+            .map(|note| spans![note]),
     ];
     let sentences: Vec<Line> = sentences.into_iter().flatten().collect();
     Section::new("History", [Block::Line(sentences.join(&Span::from(" ")))])

@@ -89,6 +89,7 @@ pub fn report(mut root: Value) -> Result<Report, ReportError> {
         title: issue.title.unwrap_or_default(),
         body: unix_lines(&issue.body.unwrap_or_default()),
         author: issue.user.or(issue.author).and_then(Author::into_login),
+        created_at: issue.created_at.and_then(|time| time.as_str()?.parse().ok()),
         comments,
         url,
         number: issue.number.or(address.as_ref().map(|address| address.number)),
@@ -132,6 +133,8 @@ struct Issue {
     title: Option<String>,
     body: Option<String>,
     number: Option<u64>,
+    #[serde(alias = "createdAt")]
+    created_at: Option<Value>,
     html_url: Option<String>,
     url: Option<String>,
     user: Option<Author>,

@@ -14,6 +14,7 @@ fn comment(author: &str, body: &str) -> Comment {
 
 fn issue_7() -> Report {
     Report {
+        created_at: None,
         title: "Totals are off".into(),
         body: "One\nTwo".into(),
         author: Some("rita".into()),
@@ -48,6 +49,14 @@ fn every_shape_of_an_issue_reads_alike() {
         assert_eq!(parse(&shape), Ok(issue_7()), "{shape}");
     }
     assert_eq!(parse(rest), Ok(Report { comments: vec![], ..issue_7() }));
+}
+
+#[test]
+fn the_model_is_told_the_reports_date() {
+    let report =
+        parse(json!({"title": "t", "body": "b", "created_at": "2026-03-04T05:06:07Z"})).unwrap();
+    assert!(report.for_model(1_000).0.contains(r#" on="2026-03-04">"#));
+    assert_eq!(parse(report.to_json()), Ok(report));
 }
 
 #[test]

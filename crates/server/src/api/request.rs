@@ -124,6 +124,7 @@ impl RunRequest {
 
         Ok(TriageRequest {
             report: Report {
+                created_at: None,
                 url: Some(url),
                 repository: Some(issue.repository),
                 number: Some(issue.number),
