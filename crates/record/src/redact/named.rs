@@ -1,5 +1,6 @@
 //! Values that are secret by the name beside them, in any syntax.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -11,12 +12,12 @@ use super::values::{has_ordinary_word, is_code, is_noise, is_placeholder};
 
 const LONGEST_NAME: usize = 100;
 /// A value is judged by its start, which keeps the search linear on any input.
-const JUDGED_BYTES: usize = 200;
+const JUDGED_BYTES: usize = 128;
 
 /// A part of every name that [`secrecy`] knows.
 static HINT: LazyLock<Regex> = LazyLock::new(|| {
     compile(
-        r"(?i)pass|pw|psk|secret|token|key|auth|cred|sig|salt|sess|sid|cookie|jwt|pat\b|bearer|hmac",
+        r"(?i)pass|pw|psk|pswd|secret|token|key|auth|cred|sig|salt|sess|sid|cookie|jwt|pat\b|bearer|hmac",
     )
 });
 
@@ -24,18 +25,21 @@ static HINT: LazyLock<Regex> = LazyLock::new(|| {
 static LINK: LazyLock<Regex> = LazyLock::new(|| {
     compile(
         r#"(?x) ^(?:
-          (?: \\?["']?\s+(?i:value)(?:=|:\x20+)        # name="x" value="y", and a list of variables
+          (?: \\?["']?\s+(?i:value)(?:=|:\x20+)           # name="x" value="y", and a list of variables
+            | ["'][)\]]\x20*(?:or|\|\||\?\?)\x20*          # get("name") or default
+            | :\x20*[|>]-?\r?\n\x20+                       # YAML's block
             | (?:\\?["'`]\]?|\*\*)?[\x20\t]*
-              (?: :\x20*[&\w]+\x20+=\x20+              # name: type = value
-                | :\*\*\x20+ | (?:=>|:=|\?=|=|:)[\x20\t]* ) )()
+              (?: :\x20*[&\w]+\x20+=\x20+                  # name: type = value
+                | :\*\*\x20+ | (?:=>|[!=]==?|:=|\?=|=|:)[\x20\t]* ) )()
         | >()
-        | (?:\\?["'],\x20*|\()()
+        | (?:(?:\\?["']\x20?)?,\x20*|\()()
         | (?:\x20is:?)?[\x20\t]+() )"#,
     )
 });
 
 /// A quote, perhaps escaped, after any prefix of a string literal.
-static OPENING_QUOTE: LazyLock<Regex> = LazyLock::new(|| compile(r#"^[bru@]?(\\?["'`])"#));
+static OPENING_QUOTE: LazyLock<Regex> =
+    LazyLock::new(|| compile(r#"^[bru@]?("""|'''|\\?["'`]|&quot;)"#));
 static NEXT_SETTING: LazyLock<Regex> = LazyLock::new(|| compile(r"[&;,][A-Za-z_][\w.-]*(?:=|$)"));
 static COOKIES: LazyLock<Regex> =
     LazyLock::new(|| compile(r#"(?i)(?:cookie\\?["']?[:=]|--cookie|\s-b)[ \t]*\S[^\n]*"#));
@@ -148,7 +152,9 @@ impl<'a> Setting<'a> {
         let is_dumped = self.is_variable() && self.is_tight;
         if value.len() < 4
             || is_placeholder(value)
-            || value.starts_with(['=', ':', '-', ',', ')', '>'])
+            || (!is_literal && value.starts_with(['=', ':', '-', ',', ')', '>']))
+            // As words of a sentence, `key` and `pass` say too little.
+            || (self.link == Link::Space && self.name.len() <= 4)
             || (self.link == Link::Argument && (!is_literal || self.is_listed()))
             || (!is_literal && is_code(value) && (!is_dumped || has_ordinary_word(value)))
         {
@@ -157,7 +163,9 @@ impl<'a> Setting<'a> {
         let has_letter = value.contains(char::is_alphabetic);
         let has_digit = value.contains(|c: char| c.is_ascii_digit());
         let is_sentence = value.contains(' ');
-        let is_random = value.len() >= 12 && has_letter && !is_sentence && is_noise(value);
+        let is_varied = value.chars().collect::<BTreeSet<_>>().len() >= 7;
+        let is_random =
+            value.len() >= 12 && has_letter && is_varied && !is_sentence && is_noise(value);
         // As people make passwords: not of letters alone.
         let is_mixed = value.len() >= 6
             && has_letter
@@ -177,11 +185,13 @@ impl<'a> Setting<'a> {
                     || (is_stated && value.len() >= 8 && (is_literal || self.is_tight || is_dumped))
             }
             // In `Cookie: name=value`, the inner name decides.
-            Secrecy::Possible if value.trim_end_matches('=').contains('=') && !is_dumped => false,
+            Secrecy::Possible if self.name.ends_with("ookie") && value.contains('=') => false,
             Secrecy::Possible if self.link == Link::Argument || self.link == Link::Space => {
                 is_random && has_digit && (self.is_flag() || value.len() >= 20)
             }
-            Secrecy::Possible => is_random || (is_dumped && is_mixed && value.len() >= 10),
+            Secrecy::Possible => {
+                is_random || (is_dumped && is_mixed && is_varied && value.len() >= 10)
+            }
         }
     }
 

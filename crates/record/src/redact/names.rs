@@ -1,6 +1,6 @@
 //! What the name of a setting says about its value.
 
-use super::values::{is_listed, words};
+use super::values::words;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Secrecy {
@@ -14,13 +14,13 @@ pub(super) enum Secrecy {
 
 /// Endings, since these are often written as one word with what they belong to: `PGPASSWORD`.
 const PASSWORD_ENDINGS: &str =
-    "password passwd passphrase passcode requirepass storepass keypass sshpass masterauth";
-const PASSWORD_WORDS: &str = "pass pwd pw psk";
+    "password passwd passphrase passcode requirepass storepass keypass sshpass masterauth userpwd";
+const PASSWORD_WORDS: &str = "pass pwd pw psk pswd";
 const CREDENTIAL_ENDINGS: &str = "secret apikey accesskey secretkey privatekey authkey appkey \
     masterkey accountkey encryptionkey signingkey licensekey clientkey apitoken accesstoken \
     authtoken refreshtoken privatetoken bottoken";
 const POSSIBLE_ENDINGS: &str = "token sessionid sessid";
-const POSSIBLE_WORDS: &str = "key keys tokens secrets auth authorization credential credentials \
+const POSSIBLE_WORDS: &str = "key keys tokens secrets auth authentication authorization credential credentials \
     creds signature sig salt session sid cookie jwt pat bearer hmac";
 /// Endings that change nothing: `SECRET_KEY_BASE` is as secret as `SECRET_KEY`.
 const SUFFIXES: &str = "base value data string str hex b confirm confirmation prod production dev";
@@ -49,4 +49,8 @@ pub(super) fn secrecy(name: &str) -> Option<Secrecy> {
         let is_mentioned = has_any("password secret token key apikey session auth");
         (is_mentioned && !is_listed(NOT_SECRET_LAST, last)).then_some(Secrecy::Possible)
     }
+}
+
+fn is_listed(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
 }

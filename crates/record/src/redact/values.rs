@@ -1,5 +1,6 @@
 //! What a value looks like: words, code, a placeholder or noise.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
@@ -24,23 +25,24 @@ const EXAMPLE_MARKS: [&str; 4] = ["example", "sample", "dummy", "placeholder"];
 /// The random parts of the keys that Stripe and GitHub print in their own documentation.
 const DOCUMENTED: [&str; 2] = ["4eC39HqLyjWDarjtT1zdp7dc", "16C7e42F292c6912E7710c838347Ae178B4a"];
 
-static WORD: LazyLock<Regex> = LazyLock::new(|| compile("[A-Z]?[a-z]+|[A-Z]+"));
+static ORDINARY: LazyLock<HashSet<&str>> = LazyLock::new(|| ORDINARY_WORDS.split(' ').collect());
 
-/// A variable, a template's field, a mask, a path or an address: the secret is somewhere else.
+/// A variable, a template's field, a mask, a path, an address or a name: the secret is somewhere else.
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
     compile(
         r"(?x) \$[{(] | \{\{ | \#\{ | \*\*\* | \.\.\. | \xE2\x80[\xA2\xA6] | \[REDACTED
-        | ^\$(?:[A-Z_][A-Z\d_]*|[A-Za-z_:.]+)$ | ^%(?:\w+%|\(?\w*\)?[sv])$ | ^\{[\w.\[\]]*\}?$
+        | ^\$(?:[A-Z_][A-Z\d_]*|[A-Za-z_:.]+)$ | ^%(?:\w+%|\(?\w*\)?[sv])$ | ^\{[\w.!\[\]]*\}?$
         | ^<[^>]*>?$ | ^\[[A-Za-z\x20_-]*\]?$ | ^[A-Z]+(?:_[A-Z]+)+$ | ^![A-Za-z]+$
-        | ^(?:~|\.\.?)?/[a-z._-]+(?:/|$) | ^/Users/ | ^[A-Z]:(?:[\\/]|$) | ^[a-z]+:// | ^arn:
-        | \.(?:pem|key|crt|json|txt|ya?ml)$ | ^[~^]?v?\d+\.\d+\.\d+",
+        | ^(?:~|\.\.?)?/[a-z._-]+(?:/|$) | ^/Users/ | ^[A-Z]:(?:[\\/]|$) | ^[a-z]+:// | \]\(https?: | ^arn:
+        | \.(?:pem|key|crt|json|txt|ya?ml)$ | ^[~^]?v?\d+\.\d+\.\d+
+        | ^[a-z][\w.-]*(?:[_.-](?:key|token|secret|password)|Key|Token|Secret|Password)$",
     )
 });
 
-/// A call, an index, a generic type, a member or a name in snake case.
+/// A collection, a call, an index, a generic type, a member or a name in snake case.
 static CODE: LazyLock<Regex> = LazyLock::new(|| {
     compile(
-        r"(?x) ^[$@&*!(\[{:]*
+        r"(?x) ^[\[{] | ^[$@&*!(:]*
         (?: [A-Za-z_][\w.:$?]*[A-Za-z_\d]!?[(\[<]
           | [a-z_]\w*(?:(?:[?!]?\.|->|::)[A-Za-z_]\w*)+[!?]?$
           | [A-Za-z_]+(?:(?:\.|::)[A-Za-z_]+)+$
@@ -50,31 +52,32 @@ static CODE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The runs of letters in `text`, with camel case taken apart.
 pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
-    let mut from = 0;
+    let mut rest = text;
     std::iter::from_fn(move || {
-        let mut word = WORD.find_at(text.as_bytes(), from)?.range();
+        rest = rest.trim_start_matches(|c: char| !c.is_ascii_alphabetic());
+        let capitals = rest.bytes().take_while(u8::is_ascii_uppercase).count();
+        let small = rest[capitals..].bytes().take_while(u8::is_ascii_lowercase).count();
         // The last capital of `APIKey` begins the next word.
-        if text.as_bytes().get(word.end).is_some_and(u8::is_ascii_lowercase) {
-            word.end -= 1;
-        }
-        from = word.end;
-        Some(&text[word])
+        let length = if capitals > 1 && small > 0 { capitals - 1 } else { capitals + small };
+        let word;
+        (word, rest) = rest.split_at(length);
+        (length > 0).then_some(word)
     })
 }
 
-pub(super) fn is_listed(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
+fn is_ordinary_word(word: &str) -> bool {
+    ORDINARY.contains(word.to_ascii_lowercase().as_str())
 }
 
 pub(super) fn has_ordinary_word(value: &str) -> bool {
-    words(value).any(|word| word.len() > 1 && is_listed(ORDINARY_WORDS, word))
+    words(value).any(|word| word.len() > 1 && is_ordinary_word(word))
 }
 
 /// Whether `value` is made of ordinary words and filler alone, as `not-needed` and `sk-xxxx` are.
 pub(super) fn is_ordinary(value: &str) -> bool {
     let is_filler = |word: &str| word.bytes().all(|byte| byte.eq_ignore_ascii_case(&b'x'));
     value.chars().all(|c| c.is_ascii_alphabetic() || " _-.:*".contains(c))
-        && words(value).all(|word| is_filler(word) || is_listed(ORDINARY_WORDS, word))
+        && words(value).all(|word| is_filler(word) || is_ordinary_word(word))
 }
 
 /// Whether `value` only marks the place of a secret.
@@ -90,8 +93,12 @@ pub(super) fn is_example(token: &str) -> bool {
 }
 
 pub(super) fn is_code(value: &str) -> bool {
+    // A generated password may hold a bracket or a full stop too, but no words.
+    let has_words = |code: &str| {
+        !is_noise(code) || words(code).any(|word| word.len() >= 5 && can_be_spoken(word))
+    };
     CODE.find(value.as_bytes())
-        .is_some_and(|code| code.len() < 8 || !is_noise(&value[code.range()]))
+        .is_some_and(|code| code.len() < 8 || has_words(&value[code.range()]))
 }
 
 /// Whether a program, and not a person, seems to have chosen `value`: much of it cannot be spoken.
