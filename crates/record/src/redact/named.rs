@@ -1,6 +1,5 @@
 //! Values that are secret by the name beside them, in any syntax.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -8,7 +7,7 @@ use regex::bytes::Regex;
 
 use super::names::{Secrecy, secrecy};
 use super::patterns::compile;
-use super::values::{has_ordinary_word, is_code, is_noise, is_placeholder};
+use super::values::{has_ordinary_word, is_code, is_generated, is_noise, is_placeholder, variety};
 
 const LONGEST_NAME: usize = 100;
 /// A value is judged by its start, which keeps the search linear on any input.
@@ -23,18 +22,20 @@ static HINT: LazyLock<Regex> = LazyLock::new(|| {
 
 /// What stands between a name and its value. The groups are the variants of [`Link`], in order.
 static LINK: LazyLock<Regex> = LazyLock::new(|| {
-    compile(
+    // Pasted output may have colour codes, and text from a web page spaces that do not break.
+    let gap = r"(?:[\x20\t]|\xC2\xA0|\x1b\[[\d;]*m)*";
+    compile(&format!(
         r#"(?x) ^(?:
-          (?: \\?["']?\s+(?i:value)(?:=|:\x20+)           # name="x" value="y", and a list of variables
-            | ["'][)\]]\x20*(?:or|\|\||\?\?)\x20*          # get("name") or default
-            | :\x20*[|>]-?\r?\n\x20+                       # YAML's block
-            | (?:\\?["'`]\]?|\*\*)?[\x20\t]*
-              (?: :\x20*[&\w]+\x20+=\x20+                  # name: type = value
-                | :\*\*\x20+ | (?:=>|[!=]==?|:=|\?=|=|:)[\x20\t]* ) )()
-        | >()
+          (?: \\?["']?\s+(?i:value)(?:=|:\x20+)         # name="x" value="y", and a list of variables
+            | ["'][)\]]\x20*(?:or|\|\||\?\?)\x20*        # get("name") or default
+            | (?:["']?:|\x20=)(?:\x20[|>]-?)?\r?\n\x20+  # on the next line
+            | (?:\\?["'`]\]?|\*\*)?{gap}
+              (?: :\x20*[&\w]+\x20+=\x20+                # name: type = value
+                | :\*\*\x20+ | (?:=>|[!=]==?|:=|\?=|=|:){gap} ) )()
+        | (?:\x20\w+="\w+")?>()
         | (?:(?:\\?["']\x20?)?,\x20*|\()()
-        | (?:\x20is:?)?[\x20\t]+() )"#,
-    )
+        | (?:\x20is:?)?[\x20\t]+() )"#
+    ))
 });
 
 /// A quote, perhaps escaped, after any prefix of a string literal.
@@ -62,8 +63,8 @@ struct Setting<'a> {
     before: &'a str,
     name: &'a str,
     link: Link,
-    /// Whether the link is a bare `=`, as in a shell, a query or a connection string.
-    is_tight: bool,
+    /// The text of the link.
+    joint: &'a str,
     quote: Option<&'a str>,
     /// All the text from the start of the value.
     rest: &'a str,
@@ -111,11 +112,18 @@ impl<'a> Setting<'a> {
             links.into_iter().zip(groups.iter().skip(1)).find(|(_, end)| end.is_some())?;
         let (joint, rest) = after.split_at(end?.end());
         let quote = OPENING_QUOTE.captures(rest.as_bytes()).and_then(|groups| groups.get(1));
+        // Only a quote or YAML's block mark tells a value on the next line from a nested setting.
+        if joint.trim_end_matches(' ').ends_with('\n')
+            && quote.is_none()
+            && !joint.contains(['|', '>'])
+        {
+            return None;
+        }
         Some(Self {
             before,
             name: &text[name],
             link,
-            is_tight: joint == "=",
+            joint,
             quote: quote.map(|quote| &rest[quote.range()]),
             rest: &rest[quote.map_or(0, |quote| quote.end())..],
         })
@@ -149,7 +157,10 @@ impl<'a> Setting<'a> {
     fn is_secret(&self, secrecy: Secrecy) -> bool {
         let value = self.value(JUDGED_BYTES);
         let is_literal = self.quote.is_some() || self.link == Link::Element;
-        let is_dumped = self.is_variable() && self.is_tight;
+        let is_dumped = self.is_variable() && self.is_tight();
+        if self.quote.is_some() && self.link != Link::Space && is_generated(value) {
+            return true;
+        }
         if value.len() < 4
             || is_placeholder(value)
             || (!is_literal && value.starts_with(['=', ':', '-', ',', ')', '>']))
@@ -163,7 +174,7 @@ impl<'a> Setting<'a> {
         let has_letter = value.contains(char::is_alphabetic);
         let has_digit = value.contains(|c: char| c.is_ascii_digit());
         let is_sentence = value.contains(' ');
-        let is_varied = value.chars().collect::<BTreeSet<_>>().len() >= 7;
+        let is_varied = variety(value) >= 7;
         let is_random =
             value.len() >= 12 && has_letter && is_varied && !is_sentence && is_noise(value);
         // As people make passwords: not of letters alone.
@@ -182,7 +193,9 @@ impl<'a> Setting<'a> {
             Secrecy::Credential => {
                 is_random
                     || (is_mixed && (is_stated || self.link != Link::Space))
-                    || (is_stated && value.len() >= 8 && (is_literal || self.is_tight || is_dumped))
+                    || (is_stated
+                        && value.len() >= 8
+                        && (is_literal || self.is_tight() || is_dumped))
             }
             // In `Cookie: name=value`, the inner name decides.
             Secrecy::Possible if self.name.ends_with("ookie") && value.contains('=') => false,
@@ -201,14 +214,15 @@ impl<'a> Setting<'a> {
         match self.link {
             Link::Element => self.before.ends_with('<') && after.starts_with("</"),
             Link::Argument => self.is_flag() || (self.is_variable() && self.is_quoted()),
+            Link::Space if self.joint.contains("is") => self.quote.is_some(),
             Link::Space => self.is_flag() && (self.quote.is_some() || !has_ordinary_word(value)),
             Link::Assignment if self.quote.is_some() => true,
-            Link::Assignment if self.is_tight && (self.is_variable() || self.is_flag()) => true,
-            Link::Assignment if self.is_tight && self.before.ends_with(['?', '&', ';']) => true,
+            Link::Assignment if self.is_tight() && (self.is_variable() || self.is_flag()) => true,
+            Link::Assignment if self.is_tight() && self.before.ends_with(['?', '&', ';']) => true,
             Link::Assignment => {
                 let after = after.trim_start_matches([' ', '\t']);
                 let ends_line = after.is_empty() || after.starts_with(['\n', '\r', '#']);
-                let is_in_list = self.is_tight && !after.starts_with([',', ')']);
+                let is_in_list = self.is_tight() && !after.starts_with([',', ')']);
                 (is_in_list || (self.begins_line() && ends_line)) && !has_ordinary_word(value)
             }
         }
@@ -218,6 +232,11 @@ impl<'a> Setting<'a> {
     fn is_listed(&self) -> bool {
         let is_first = self.before.trim_end_matches(['"', '\'', '\\', ' ']).ends_with('(');
         self.is_quoted() && !is_first && !self.is_flag()
+    }
+
+    /// Whether the link is a bare `=`, as in a shell, a query or a connection string.
+    fn is_tight(&self) -> bool {
+        self.joint == "="
     }
 
     fn is_quoted(&self) -> bool {

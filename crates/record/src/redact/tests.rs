@@ -173,6 +173,9 @@ fn a_stand_in_has_the_shape_of_its_secret_and_is_no_secret() {
         ("mysql://app:p%40sS/1@db/app", "mysql://app:x%40xX/7@db/app"),
         ("api_key = '0a1b2c3d-4e5f6a7b'", "api_key = '7f7f7f7f-7f7f7f7f'"),
         ("APP_KEY=base64:q7ZmK2xWc9TbV4nRf8LdHg==", "APP_KEY=base64:x7XxX7xXx7XxX7xXx7XxXA=="),
+        ("password: \x1b[32m'tulips'\x1b[39m", "password: \x1b[32m'xxxxxx'\x1b[39m"),
+        ("password:\u{a0}tulips99", "password:\u{a0}xxxxxx77"),
+        ("password:\n  minimum8: true", "password:\n  minimum8: true"),
         ("password: größe1", "password: xxééx7"),
         (&format!("{claims}.q7ZmK2xW"), &format!("{claims}.x7XxX7xX")),
     ] {

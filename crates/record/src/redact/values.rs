@@ -101,6 +101,17 @@ pub(super) fn is_code(value: &str) -> bool {
         .is_some_and(|code| code.len() < 8 || has_words(&value[code.range()]))
 }
 
+/// Whether `value` was drawn from the whole keyboard. By chance it may hold a space or a `${`.
+pub(super) fn is_generated(value: &str) -> bool {
+    let symbols: String = value.matches(|c: char| c.is_ascii_punctuation()).collect();
+    variety(value) >= 30 && variety(&symbols) >= 10 && is_noise(value) && !value.contains("://")
+}
+
+/// How many different characters `value` has.
+pub(super) fn variety(value: &str) -> usize {
+    value.chars().collect::<HashSet<_>>().len()
+}
+
 /// Whether a program, and not a person, seems to have chosen `value`: much of it cannot be spoken.
 pub(super) fn is_noise(value: &str) -> bool {
     let spoken: usize = words(value).filter(|word| can_be_spoken(word)).map(str::len).sum();
