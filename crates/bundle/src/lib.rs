@@ -28,6 +28,8 @@ pub enum BundleError {
     Missing(PathBuf),
     #[error("{}: {error}", path.display())]
     Io { path: PathBuf, error: io::Error },
+    #[error("{} is no part of a bundle, and would be lost; name another folder", .0.display())]
+    InTheWay(PathBuf),
     #[error("{0} is a link or a special file, which a bundle never holds")]
     NotAFile(String),
     #[error("{0} takes the bundle past its limit of {MAX_MEGABYTES} MB")]
@@ -41,12 +43,22 @@ pub enum BundleError {
 }
 
 impl Bundle {
+    /// Fails if `dir` holds no bundle, but has a file of someone's under one of a bundle's names.
+    pub fn require_room(dir: &Path) -> Result<(), BundleError> {
+        let paths = [RECORD, REPORT, REPRO_PATCH, FIX_PATCH].map(|name| dir.join(name));
+        match paths.into_iter().find(|path| path.exists()) {
+            Some(path) if Folder::at(dir).record().is_err() => Err(BundleError::InTheWay(path)),
+            _ => Ok(()),
+        }
+    }
+
     /// Writes the bundle into `dir`. Of what was there, only an older bundle's files go.
     pub fn write(&self, dir: &Path) -> Result<(), BundleError> {
         let is_known = |name: &str| matches!(name, REPRO_PATCH | FIX_PATCH) || is_screenshot(name);
         if let Some(name) = self.attachments.keys().find(|name| !is_known(name)) {
             return Err(BundleError::BadName(name.clone()));
         }
+        Self::require_room(dir)?;
         let older = Folder::at(dir).record().ok();
         let stale = older.iter().flat_map(screenshots).filter(|name| is_screenshot(name));
         for name in stale.chain([REPRO_PATCH, FIX_PATCH]) {

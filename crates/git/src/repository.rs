@@ -120,6 +120,13 @@ impl Repository {
         Ok(id.try_into()?)
     }
 
+    /// Whether a tracked file differs from `HEAD`. A repository with no working tree has none that does.
+    pub async fn has_uncommitted_changes(&self) -> bool {
+        let git = Git::at(&self.root).with("GIT_OPTIONAL_LOCKS", "0");
+        let query = ["status", "--porcelain", "--untracked-files=no", "--", ":!.reprobot"];
+        git.run(&query).await.is_ok_and(|changes| !changes.is_empty())
+    }
+
     /// Git in the private folder.
     fn git(&self) -> Git {
         Git::isolated(self.private.path())

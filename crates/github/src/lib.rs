@@ -21,6 +21,7 @@ pub mod wording;
 
 pub use self::bot::{Bot, Plan};
 pub use self::credentials::Credentials;
+pub use self::http::ApiError;
 pub use self::issue::{Event, State, Work};
 pub use self::live::{GitHubRepository, fetch_report};
 pub use self::urls::GitHubUrls;

@@ -65,7 +65,8 @@ impl Args {
     pub async fn run(self, settings: &Settings) -> Result<ExitCode> {
         // Every input is read first, so that a slip in the last does not follow spending on the first.
         settings.operator()?;
-        let root = Repository::open(&self.repo).await?.root().to_owned();
+        let repository = Repository::open(&self.repo).await?;
+        let root = repository.root().to_owned();
         let issues = issues::read_all(&self.issues, &root, self.live).await?;
         if self.save_fixture {
             return issues::save_fixtures(&issues, &root).map(|()| ExitCode::SUCCESS);
@@ -76,8 +77,16 @@ impl Args {
                 "--out {} is not a folder",
                 out.display()
             );
+            if issues.len() == 1 {
+                Bundle::require_room(out)?;
+            }
         }
         let runner = settings.investigator(self.model.as_deref()).await?;
+        if self.rev == "HEAD" && repository.has_uncommitted_changes().await {
+            eprintln!(
+                "warning: your uncommitted changes are not investigated; commit them first to include them"
+            );
+        }
 
         let (interrupt, is_batch) = (terminal::interrupt()?, issues.len() > 1);
         let mut all_well = true;

@@ -4,18 +4,21 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::anyhow;
+use reprobot_github::ApiError;
 use reprobot_store::{Job, NewJob, Queue, retry_while_unavailable};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::Service;
-use super::job::Payload;
+use super::job::{Payload, Step};
 
 /// How soon a job that another machine stored or gave up is noticed.
 const POLL: Duration = Duration::from_millis(500);
 /// With their waits, the attempts last about half an hour. A crash counts as an attempt.
 const MAX_ATTEMPTS: i64 = 14;
+/// About a day, for a run that is paid for and only waits for GitHub to come back.
+const MAX_ATTEMPTS_TO_PUBLISH: i64 = 300;
 const LONGEST_WAIT: Duration = Duration::from_mins(5);
 
 /// Runs up to `here` jobs at once, while all machines together run up to `overall`.
@@ -64,7 +67,7 @@ async fn handle(job: Job, service: Arc<Service>) {
 /// An error means that the job is worth another try.
 async fn attempt(service: &Arc<Service>, job: &Job) -> anyhow::Result<Option<NewJob>> {
     let payload: Payload = serde_json::from_str(&job.payload)?;
-    let error = if job.attempts > MAX_ATTEMPTS {
+    let error = if job.attempts > most_attempts(&payload.step, true) {
         anyhow!("the processes that took the job kept stopping")
     } else {
         let (service, job, payload) = (service.clone(), job.clone(), payload.clone());
@@ -76,9 +79,31 @@ async fn attempt(service: &Arc<Service>, job: &Job) -> anyhow::Result<Option<New
             Err(panic) => panic.into(),
         }
     };
-    if job.attempts < MAX_ATTEMPTS {
+    let may_pass =
+        error.downcast_ref::<ApiError>().is_some_and(|error| error.retry_after.is_some());
+    if job.attempts < most_attempts(&payload.step, may_pass) {
         return Err(error);
     }
     tracing::error!("{}: given up: {error:#}", job.lane);
     service.give_up(&payload, &error).await
+}
+
+/// A fault that will not pass gets no more patience, since the later jobs wait behind it.
+fn most_attempts(step: &Step, fault_may_pass: bool) -> i64 {
+    match step {
+        Step::Publish { .. } if fault_may_pass => MAX_ATTEMPTS_TO_PUBLISH,
+        _ => MAX_ATTEMPTS,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_finished_run_waits_out_a_long_outage() {
+        let publish = Step::Publish { run_id: "1".into() };
+        assert!(LONGEST_WAIT * most_attempts(&publish, true) as u32 >= Duration::from_hours(24));
+        assert_eq!(most_attempts(&publish, false), most_attempts(&Step::Decide, true));
+    }
 }

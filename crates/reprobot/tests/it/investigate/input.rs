@@ -43,6 +43,26 @@ fn an_unknown_revision_or_a_folder_that_is_no_repository() {
 }
 
 #[test]
+fn a_folder_where_the_bundle_would_replace_the_users_own_file() {
+    let scene = Scene::new();
+    scene.machine.write("fix.patch", "mine");
+    let mut command =
+        scene.machine.reprobot(&["investigate", "issue.md", "--repo=repo", "--out=."]);
+    refuses(&scene, &mut command, "fix.patch is no part of a bundle");
+    assert_eq!(scene.machine.read("fix.patch"), "mine");
+}
+
+#[test]
+fn uncommitted_changes_are_said_to_be_left_out() {
+    let scene = Scene::new();
+    scene.model.on("classify", [classification(json!({"kind": "question"}))]);
+    let warns = || Ran::of(&mut scene.command(&[])).exits(0).stderr.contains("uncommitted");
+    assert!(!warns());
+    scene.repo.write("calc.py", FIXED);
+    assert!(warns());
+}
+
+#[test]
 fn a_bad_config() {
     let scene = Scene::new();
     scene.project("biuld = 'make'");
