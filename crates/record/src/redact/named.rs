@@ -27,7 +27,8 @@ static LINK: LazyLock<Regex> = LazyLock::new(|| {
     compile(&format!(
         r#"(?x) ^(?:
           (?: \\?["']?\s+(?i:value)(?:=|:\x20+)         # name="x" value="y", and a list of variables
-            | ["'][)\]]\x20*(?:or|\|\||\?\?)\x20*        # get("name") or default
+            | (?:["'][)\]]\x20*or|["']?[)\]]?\x20*(?:\|\||\?\?))\x20*  # name || default
+            | ["'],\x20*default= | :-                    # get("name", default=x) and ${{name:-x}}
             | (?:["']?:|\x20=)(?:\x20[|>]-?)?\r?\n\x20+  # on the next line
             | (?:\\?["'`]\]?|\*\*)?{gap}
               (?: :\x20*[&\w]+\x20+=\x20+                # name: type = value
@@ -143,6 +144,7 @@ impl<'a> Setting<'a> {
                 || c.is_control()
                 || "\"'`\\".contains(c)
                 || (c == '&' && is_in_query)
+                || (c == '}' && self.joint == ":-")
                 || (c == '<' && (is_in_query || self.link == Link::Element))
         };
         let mut value = &rest[..rest.find(is_end).unwrap_or(rest.len())];
@@ -163,6 +165,7 @@ impl<'a> Setting<'a> {
         }
         if value.len() < 4
             || is_placeholder(value)
+            || (self.link == Link::Element && !self.before.ends_with('<'))
             || (!is_literal && value.starts_with(['=', ':', '-', ',', ')', '>']))
             // As words of a sentence, `key` and `pass` say too little.
             || (self.link == Link::Space && self.name.len() <= 4)
@@ -212,7 +215,7 @@ impl<'a> Setting<'a> {
     fn is_stated(&self, value: &str) -> bool {
         let after = &self.rest[value.len()..];
         match self.link {
-            Link::Element => self.before.ends_with('<') && after.starts_with("</"),
+            Link::Element => after.starts_with("</"),
             Link::Argument => self.is_flag() || (self.is_variable() && self.is_quoted()),
             Link::Space if self.joint.contains("is") => self.quote.is_some(),
             Link::Space => self.is_flag() && (self.quote.is_some() || !has_ordinary_word(value)),
