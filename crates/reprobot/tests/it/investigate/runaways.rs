@@ -52,13 +52,13 @@ fn writing_too_much_is_stopped_and_undone() {
     let hide = "for n in {1..8}; do exec {fd}>/tmp/x; rm /tmp/x; head -c 10M /dev/zero >&$fd; done; sleep 60";
     let [filled, hidden, next] = scene.results_of(
         &mut SmallDisk::new(&scene.machine, 200).under(&scene.command(&[])),
-        [Reply::bash(fill), Reply::bash(hide), Reply::bash("ls /tmp")],
+        [Reply::bash(fill), Reply::bash(hide), Reply::bash("find /tmp -size +1M | wc -l")],
     );
     assert!(
         filled.contains("filling the disk") && hidden.contains("filling the disk"),
         "{filled} {hidden}"
     );
-    assert_eq!(next, "output");
+    assert_eq!(next, "0");
 }
 
 #[test]
