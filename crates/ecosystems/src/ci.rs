@@ -11,8 +11,8 @@ use crate::pattern::pattern;
 const FOLDER: &str = ".github/workflows/";
 const MAX_WORKFLOWS: usize = 40;
 
-static EXPRESSION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{\{\s*(.*?)\s*\}\}"));
-static RUNS_TESTS: LazyLock<Regex> = LazyLock::new(|| {
+static EXPRESSION: LazyLock<&Regex> = LazyLock::new(|| pattern(r"\$\{\{\s*(.*?)\s*\}\}"));
+static RUNS_TESTS: LazyLock<&Regex> = LazyLock::new(|| {
     pattern(
         r"(?i)test|\b(?:tox|nox|rspec|rake|phpunit|mocha|jest|coverage|mvnw?|gradlew?)\b|make check",
     )

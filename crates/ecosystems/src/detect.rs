@@ -2,14 +2,17 @@
 //!
 //! Every plan makes the checkout itself what runs, never an installed copy of the project.
 
+mod parts;
 mod plan;
 #[cfg(test)]
 pub(crate) mod tests;
 mod tree;
 
-pub(crate) use self::plan::{Plan, TOOLS, first_of, folders, going_without, word};
-pub(crate) use self::tree::Tree;
-use crate::languages::ALL;
+pub(crate) use self::parts::{Part, main_language, parts};
+pub(crate) use self::plan::{
+    Plan, TOOLS, first_of, folders, going_without, if_missing, in_folder, word,
+};
+pub use self::tree::Tree;
 use crate::project::Project;
 use crate::{ci, tools};
 
@@ -35,14 +38,17 @@ pub fn detect(files: &[String], read: impl Fn(&str) -> Option<String>) -> Detect
             going_without("its submodules"),
         ]));
     }
-    let present: Vec<_> = ALL.iter().filter(|kind| tree.has_any(kind.files().roots)).collect();
-    for ecosystem in &present {
-        ecosystem.plan(&mut plan, &tree);
+    let parts = parts(&tree);
+    for Part { prefix, ecosystem } in &parts {
+        plan.in_folder(prefix, |plan| ecosystem.plan(plan, &tree.within(prefix)));
     }
-    if present.is_empty() {
-        without_manifest(&mut plan, &tree);
+    if parts.is_empty() {
+        plan.advise("No manifest of a known kind was found", "setup = \"COMMAND\"");
     }
     let jobs = ci::test_jobs(&mut plan, &tree);
+    for part in parts.iter().filter(|part| !part.prefix.is_empty()) {
+        tools::pin(&mut plan, &tree.within(part.prefix), &[]);
+    }
     tools::pin(&mut plan, &tree, &jobs);
     if plan.project.checks.is_empty() {
         plan.advise(
@@ -51,19 +57,4 @@ pub fn detect(files: &[String], read: impl Fn(&str) -> Option<String>) -> Detect
         );
     }
     plan.finish()
-}
-
-fn without_manifest(plan: &mut Plan, tree: &Tree) {
-    let nested = tree.paths().find_map(|path| {
-        let (folder, name) = path.rsplit_once('/')?;
-        Some((folder, ALL.iter().find(|kind| kind.files().roots.contains(&name))?))
-    });
-    if let Some((folder, ecosystem)) = nested {
-        let why = format!("The {} project is in {folder}/, not at the root", ecosystem.name());
-        plan.advise(&why, &format!("setup = \"cd {folder} && COMMAND\""));
-    } else if let Some(ecosystem) = ALL.iter().find(|kind| kind.needs_no_manifest(tree)) {
-        ecosystem.plan(plan, tree);
-    } else {
-        plan.advise("No manifest of a known kind was found", "setup = \"COMMAND\"");
-    }
 }

@@ -2,7 +2,7 @@
 
 use crate::detect::{Plan, Tree};
 use crate::results::{Listed, Tally};
-use crate::snippet::{Pasted, Script};
+use crate::snippet::{Code, Pasted, Script};
 use crate::try_fix::{Candidate, Manifests};
 
 pub trait Ecosystem: Sync {
@@ -10,13 +10,21 @@ pub trait Ecosystem: Sync {
 
     fn files(&self) -> Files;
 
-    /// Whether this is a project of the language, though it has none of [`Files::roots`].
+    /// Whether the tree's root is that of a project in the language.
+    fn applies(&self, tree: &Tree) -> bool {
+        self.files().roots.iter().any(|root| match root.strip_prefix('*') {
+            Some(ending) => tree.paths().any(|path| path.ends_with(ending) && !path.contains('/')),
+            None => tree.has(root),
+        })
+    }
+
+    /// Whether the language can make do with a tree in which no project was found.
     fn needs_no_manifest(&self, _tree: &Tree) -> bool {
         false
     }
 
     /// Adds the steps that set up, build and check the project.
-    fn plan(&self, _plan: &mut Plan, _tree: &Tree) {}
+    fn plan(&self, plan: &mut Plan, tree: &Tree);
 
     /// The language's part of [`crate::variables`].
     fn variables(&self) -> &'static [(&'static str, &'static str)] {
@@ -38,10 +46,8 @@ pub trait Ecosystem: Sync {
 
     fn pasted(&self) -> Pasted;
 
-    /// How to run code that a reporter pasted.
-    fn script(&self, _code: &str) -> Option<Script> {
-        None
-    }
+    /// The ways to run code that a reporter pasted, the likeliest first.
+    fn scripts(&self, code: &Code) -> Vec<Script>;
 
     /// The command with which a reporter installs a fix, if the project is a package.
     fn try_fix(&self, _candidate: &Candidate, _file: Manifests) -> Option<String> {
@@ -53,7 +59,7 @@ pub trait Ecosystem: Sync {
 /// it says otherwise they are globs, which match in any folder, or after `/` only at the root.
 #[derive(Default)]
 pub struct Files {
-    /// The names, any of which makes its folder a project.
+    /// The names, any of which makes its folder a project. One may start with `*`.
     pub roots: &'static [&'static str],
     /// The extensions of source files.
     pub extensions: &'static str,

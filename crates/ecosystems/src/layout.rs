@@ -15,11 +15,11 @@ use crate::project::{Globs, Project};
 /// What belongs to no one language, or to one that has no module.
 const COMMON: Files = Files {
     roots: &[],
-    extensions: "awk clj cs css dart el erl ex fs hs htm html jl lua m ml nim php pl pm proto ps1 r \
-                 rb scss sql swift tcl zig",
+    extensions: "awk clj css dart el erl ex fs hs htm html jl lua m ml nim pl pm proto ps1 r \
+                 scss sql swift tcl zig",
     comments: r#"((?:^|\s)(?:#|//|-- ).*|(?s:/\*\s.*?\*/|/\*\*\s.*?\*/|<!--.*?-->))|"(?:\\.|[^"\\\n])*"|'[^'\n]*'"#,
-    tests: "tests test spec e2e /testing /t *_test.* *_spec.rb",
-    manifests: "*.lock Gemfile *.gemspec composer.json mix.exs",
+    tests: "tests test spec e2e /testing /t *_test.*",
+    manifests: "*.lock mix.exs",
     runner_settings: "Makefile makefile GNUmakefile *.mk justfile Justfile Taskfile.yml",
     tooling: "",
     litter: "/.bot-artifacts/ *.orig *.rej *.bak *~ *.swp *.log nohup.out /core !/core/ /core.[0-9]*",
@@ -121,11 +121,23 @@ pub fn is_prose(path: &str) -> bool {
     reads_like_it && !is_runner_setting(path)
 }
 
+/// Whether `path` is beside the product: a test, an example, documentation or someone else's code.
+pub(crate) fn is_aside(path: &str) -> bool {
+    static ASIDE: LazyLock<Globs> = LazyLock::new(|| {
+        globs(
+            "/doc docs /example examples /demo /samples /bench benches benchmarks fuzz fuzzing \
+               fixtures /website /contrib /deps"
+                .split_whitespace(),
+        )
+    });
+    ASIDE.matches(path) || TESTS.matches(path) || FOREIGN.matches(path)
+}
+
 pub(crate) fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-fn extension(path: &str) -> Option<&str> {
+pub(crate) fn extension(path: &str) -> Option<&str> {
     Some(file_name(path).rsplit_once('.')?.1)
 }
 

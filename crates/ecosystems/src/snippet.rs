@@ -3,25 +3,31 @@
 //! Prose is never interpreted, and a report that could be read in two ways gives nothing. A
 //! candidate is only a claim until the prover has run it.
 
+mod blocks;
 mod errors;
 mod frames;
+mod pasted;
 #[cfg(test)]
 mod tests;
 mod transcript;
 
-use comrak::nodes::NodeValue;
+use indexmap::IndexSet;
 use reprobot_record::report::Report;
 
+use self::blocks::Block;
+use self::errors::Errors;
 pub use self::frames::frames;
-pub(crate) use self::transcript::Prompts;
-use crate::ecosystem::Ecosystem;
-use crate::languages::ALL;
-use crate::pattern::pattern;
+pub(crate) use self::pasted::{Code, Pasted, Script};
+pub(crate) use self::transcript::{Exchange, Prompts};
+use crate::detect::{Part, Tree, in_folder, parts};
+use crate::pattern::plain;
 
-/// Each candidate costs a proof.
-const MAX_CANDIDATES: usize = 3;
+/// Each candidate costs a run.
+const MAX_CANDIDATES: usize = 6;
+/// Those past it are logs and listings. It bounds the work that one report can ask for.
+const MAX_BLOCKS: usize = 12;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Snippet {
     /// Each file's path and text.
     pub files: Vec<(String, String)>,
@@ -29,93 +35,90 @@ pub struct Snippet {
     pub symptom: String,
 }
 
-/// How a language's code and crashes look in a report. Patterns are regular expressions, in which
-/// `^` and `$` are the ends of a line.
-#[derive(Default)]
-pub(crate) struct Pasted {
-    /// What follows the fence of a block of its code.
-    pub labels: &'static [&'static str],
-    /// Patterns that give away a block with no label.
-    pub looks: &'static [&'static str],
-    pub prompts: Option<Prompts>,
-    /// What starts a comment.
-    pub comment: &'static str,
-    /// What starts the first line of a crash's output.
-    pub output_starts: &'static [&'static str],
-    /// Patterns for the ways in which a crash announces itself. The one group is the message.
-    pub crashes: &'static [&'static str],
-    /// Patterns for a frame of a stack trace. The two groups are the path and the line.
-    pub frames: &'static [&'static str],
-    pub outermost_first: bool,
+/// What a report lacks, for it to be run as it is.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub enum Lack {
+    #[error("The report has no block of code that can be run, and quotes no error.")]
+    CodeAndError,
+    #[error("The report quotes an error, but has no block of code that can be run.")]
+    Code,
+    #[error("The report has code, but does not quote the error that it ends with.")]
+    Error,
+    #[error("The report quotes several errors, and its title does not say which one is the bug.")]
+    OneError,
 }
 
-pub(crate) struct Script {
-    pub files: Vec<(String, String)>,
-    pub command: String,
-}
-
-impl Script {
-    pub fn new(path: &str, text: impl Into<String>, command: impl Into<String>) -> Self {
-        Self { files: vec![(path.into(), text.into())], command: command.into() }
-    }
-}
-
-/// A reproduction for each runnable block, if the reporter quotes one error.
-pub fn candidates(report: &Report) -> Vec<Snippet> {
+/// The ways to run the report's code in `tree`, the likeliest first.
+pub fn candidates(report: &Report, tree: &Tree) -> Result<Vec<Snippet>, Lack> {
     // Other people's comments often hold workarounds, and other bugs.
     let follow_ups = report.comments.iter().filter(|it| Some(&it.author) == report.author.as_ref());
     let texts = [&report.body].into_iter().chain(follow_ups.map(|comment| &comment.body));
-    let text = texts.map(String::as_str).collect::<Vec<_>>().join("\n\n");
+    let text = plain(&texts.map(String::as_str).collect::<Vec<_>>().join("\n\n"));
 
-    let Some(symptom) = errors::quoted(&report.title, &text) else { return Vec::new() };
-    let symptom = symptom.as_str();
-    let mut blocks = code_blocks(&text);
-    if blocks.is_empty() && text.contains(">>> ") {
-        // Its prompts mark a transcript as clearly as the missing fence would.
-        blocks.push((String::new(), text.clone()));
+    let errors = Errors::quoted(&report.title, &text);
+    let mut blocks = blocks::runnable(&text, tree);
+    blocks.truncate(MAX_BLOCKS);
+    match (blocks.is_empty(), errors.is_empty()) {
+        (true, true) => return Err(Lack::CodeAndError),
+        (true, false) => return Err(Lack::Code),
+        (false, true) => return Err(Lack::Error),
+        (false, false) => {}
     }
-    let snippets = blocks.into_iter().filter_map(|(label, block)| {
-        let language = language_of(&label, &block)?;
-        let code = code(&language.pasted(), &block, symptom);
-        // Stack traces and compilers echo source lines, which would then pass for the symptom.
-        let is_usable = !code.trim().is_empty() && !code.contains(symptom);
-        let Script { files, command } = language.script(&code).filter(|_| is_usable)?;
-        Some(Snippet { files, command, symptom: symptom.into() })
-    });
-    snippets.take(MAX_CANDIDATES).collect()
-}
 
-fn language_of(label: &str, block: &str) -> Option<&'static dyn Ecosystem> {
-    let find = |is_it: &dyn Fn(Pasted) -> bool| ALL.iter().copied().find(|it| is_it(it.pasted()));
-    let looks = |look: &&str| pattern(&format!("(?m){look}")).is_match(block);
-    find(&|it| it.prompts.is_some_and(|prompts| prompts.appear_in(block)))
-        .or_else(|| find(&|it| it.labels.contains(&label)))
-        .or_else(|| find(&|it| label.is_empty() && it.looks.iter().any(looks)))
-}
+    let ends = blocks.iter().skip(1).map(|next| next.line).chain([usize::MAX]);
+    let crashes = blocks.iter().zip(ends).enumerate();
+    let mut crashes: Vec<_> = crashes
+        .filter_map(|(at, (block, end))| Some((at, errors.of(block.line..end)?, end)))
+        .collect();
+    if crashes.is_empty() {
+        return Err(Lack::OneError);
+    }
+    // The code that an error follows is the likeliest to have caused it.
+    crashes.sort_by_key(|(at, error, end)| !(blocks[*at].line..*end).contains(&error.line));
 
-/// The block's code, without the output that was pasted with it.
-fn code(language: &Pasted, block: &str, symptom: &str) -> String {
-    let prompts = language.prompts.as_ref().filter(|prompts| prompts.appear_in(block));
-    let typed = prompts.map(|prompts| prompts.typed(block, symptom));
-    let lines = typed.as_deref().unwrap_or(block).lines().map(|line| {
-        let remark = line.find(symptom).and_then(|start| line[..start].rfind(language.comment));
-        &line[..remark.unwrap_or(line.len())]
-    });
-    let is_output =
-        |line: &str| language.output_starts.iter().chain([&symptom]).any(|it| line.starts_with(it));
-    lines.take_while(|line| !is_output(line)).flat_map(|line| [line, "\n"]).collect()
-}
-
-/// Each block's label, in lower case, and its text.
-fn code_blocks(markdown: &str) -> Vec<(String, String)> {
-    let arena = comrak::Arena::new();
-    let document = comrak::parse_document(&arena, markdown, &comrak::Options::default());
-    let blocks = document.descendants().filter_map(|node| match &node.data.borrow().value {
-        NodeValue::CodeBlock(block) => {
-            let label = block.info.split([' ', ',']).next().unwrap_or_default();
-            Some((label.to_lowercase(), block.literal.clone()))
+    let parts = parts(tree);
+    let mut found = IndexSet::new();
+    for (at, error, _) in crashes {
+        // A block may go on from earlier ones, which import or define what it uses.
+        let language = blocks[at].language.name();
+        let so_far: Vec<_> =
+            blocks[..=at].iter().filter(|it| it.language.name() == language).collect();
+        for symptom in error.symptoms() {
+            found.extend(snippets(&[&blocks[at]], &symptom, tree, &parts));
+            found.extend(snippets(&so_far, &symptom, tree, &parts));
         }
-        _ => None,
+    }
+    let found: Vec<_> = found.into_iter().take(MAX_CANDIDATES).collect();
+    if found.is_empty() { Err(Lack::Code) } else { Ok(found) }
+}
+
+/// The ways to run these blocks as one program. They are in one language.
+fn snippets(blocks: &[&Block], symptom: &str, tree: &Tree, parts: &[Part]) -> Vec<Snippet> {
+    let language = blocks[0].language;
+    let exchanges: Vec<_> = blocks.iter().flat_map(|block| block.up_to(symptom)).collect();
+    let text: String = exchanges.iter().map(|exchange| exchange.typed.as_str()).collect();
+    // Stack traces and compilers echo source lines, which would then pass for the symptom.
+    if text.trim().is_empty() || text.contains(symptom) {
+        return Vec::new();
+    }
+    let own = parts.iter().filter(|part| part.ecosystem.name() == language.name());
+    let mut prefixes: Vec<_> = own.map(|part| part.prefix).collect();
+    if prefixes.is_empty() {
+        prefixes.push("");
+    }
+    let label = &blocks[blocks.len() - 1].label;
+    let snippets = prefixes.into_iter().flat_map(|prefix| {
+        let tree = &tree.within(prefix);
+        let scripts =
+            language.scripts(&Code { text: &text, exchanges: &exchanges, label, symptom, tree });
+        scripts.into_iter().map(move |Script { files, command }| Snippet {
+            files: files
+                .into_iter()
+                .map(|(path, text)| (format!("{prefix}{path}"), text))
+                .collect(),
+            command: in_folder(prefix, &command),
+            symptom: symptom.into(),
+        })
     });
-    blocks.collect()
+    snippets.collect()
 }

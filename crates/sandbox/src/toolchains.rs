@@ -28,6 +28,7 @@ const ETC: &[&str] = &[
     "nsswitch.conf",
     "os-release",
     "perl",
+    "php",
     "protocols",
     "python",
     "services",

@@ -5,10 +5,11 @@ use std::io::{ErrorKind, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use reprobot_ecosystems::detect::{self, Detected};
+use reprobot_ecosystems::detect::{self, Detected, Tree};
 use reprobot_ecosystems::project::{PROJECT_FILE, Project};
+use reprobot_ecosystems::snippet::{self, Lack, Snippet};
 use reprobot_git::Git;
-use reprobot_record::report::decode;
+use reprobot_record::report::{Report, decode};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
@@ -43,12 +44,23 @@ pub fn read_setting(repo: &Path, name: &str) -> Result<Option<String>> {
 }
 
 pub fn detected(repo: &Path, commit: &str) -> Result<Detected> {
+    Ok(detect::detect(&tracked(repo, commit)?, reader(repo, commit)))
+}
+
+/// The ways to run the report's own code at `commit`, or what the report lacks.
+pub fn snippets(repo: &Path, commit: &str, report: &Report) -> Result<Result<Vec<Snippet>, Lack>> {
+    Ok(snippet::candidates(report, &Tree::new(&tracked(repo, commit)?, &reader(repo, commit))))
+}
+
+fn tracked(repo: &Path, commit: &str) -> Result<Vec<String>> {
     let listing =
         Git::at(repo).blocking(&["ls-tree", "-rz", "--full-tree", "--name-only", commit])?;
-    let listing = String::from_utf8_lossy(&listing);
-    let files: Vec<String> = listing.split_terminator('\0').map(String::from).collect();
-    Ok(detect::detect(&files, |path| {
-        decode(&Git::at(repo).blocking(&["cat-file", "blob", &format!("{commit}:{path}")]).ok()?)
-            .ok()
-    }))
+    Ok(String::from_utf8_lossy(&listing).split_terminator('\0').map(String::from).collect())
+}
+
+fn reader(repo: &Path, commit: &str) -> impl Fn(&str) -> Option<String> {
+    move |path| {
+        let blob = Git::at(repo).blocking(&["cat-file", "blob", &format!("{commit}:{path}")]);
+        decode(&blob.ok()?).ok()
+    }
 }

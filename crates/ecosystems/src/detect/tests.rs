@@ -49,7 +49,7 @@ fn a_released_python_package_is_installed_last_under_its_own_version() {
 fn a_uv_lock_brings_uv_and_the_test_group() {
     let manifest = "[project]\nname = 'a'\n[dependency-groups]\ndev = []\ntests = ['pytest']";
     let setup = setup(&[("pyproject.toml", manifest), ("uv.lock", "")]);
-    has(&setup, "command -v uv ||");
+    has(&setup, "if ! command -v uv");
     has(&setup, "uv sync --frozen --all-packages --group tests");
 }
 
@@ -135,7 +135,8 @@ fn a_workspace_checks_each_package_when_it_or_what_it_uses_changes() {
 
 #[test]
 fn several_ecosystems_add_up() {
-    let Detected { project, .. } = of(&[("Cargo.toml", ""), ("go.mod", ""), ("a_test.go", "")]);
+    let Detected { project, .. } =
+        of(&[("Cargo.toml", ""), ("a.rs", ""), ("go.mod", ""), ("a_test.go", "")]);
     assert_eq!(project.setup.as_deref(), Some("cargo fetch\ngo mod download\n"));
     assert_eq!(project.env["PATH"], "$PWD/target/debug:$PWD/.gobin:$PATH");
     assert_eq!(project.checks.keys().collect::<Vec<_>>(), ["cargo-test", "go-test"]);
@@ -143,7 +144,31 @@ fn several_ecosystems_add_up() {
 
 #[test]
 fn what_cannot_be_detected_names_the_line_to_add() {
-    has(&of(&[("web/package.json", "{}")]).advice[0], "setup = \"cd web && COMMAND\"");
     has(&of(&[("package.json", "{")]).advice[0], "not valid JSON");
     has(&of(&[("Makefile", "")]).advice[1], "under [checks.test]");
+}
+
+#[test]
+fn a_manifest_counts_only_where_its_language_is() {
+    let checks = |files: &[&str]| {
+        let files: Vec<_> = files.iter().map(|path| (*path, "{}")).collect();
+        of(&files).project.checks.into_keys().collect::<Vec<_>>()
+    };
+    assert_eq!(checks(&["package.json", "CMakeLists.txt", "a.c", "tests/a.c"]), ["ctest"]);
+    assert_eq!(checks(&["Cargo.toml", "CMakeLists.txt", "a.rs", "a.c", "a.h"]), ["cargo-test"]);
+    let nested = ["package.json", "api/pom.xml", "api/x/pom.xml", "api/A.java", "docs/Cargo.toml"];
+    assert_eq!(checks(&nested), ["api/maven"]);
+}
+
+#[test]
+fn an_applications_server_is_found_but_not_a_librarys() {
+    let serve = |files: &[(&str, &str)]| of(files).project.areas.shift_remove("public")?.serve;
+    let script =
+        |body| serve(&[("package.json", &format!(r#"{{"scripts": {{"dev": "{body}"}}}}"#))]);
+    assert_eq!(script("vite").unwrap(), "npm run dev -- --host 127.0.0.1 --port 3000");
+    has(&script("A=1 next dev --turbo").unwrap(), "--hostname 127.0.0.1");
+    assert_eq!([script("vite build --watch"), script("vitest")], [None, None]);
+    assert_eq!(serve(&[("package.json", r#"{"exports": {}, "scripts": {"dev": "vite"}}"#)]), None);
+    has(&serve(&[("manage.py", "import django")]).unwrap(), "manage.py runserver");
+    has(&serve(&[("main.py", "api = FastAPI()")]).unwrap(), "uvicorn main:api");
 }

@@ -3,42 +3,60 @@
 use std::collections::BTreeSet;
 use std::ops::Bound;
 
-/// The tracked files of one commit.
+use crate::ecosystem::Ecosystem;
+use crate::layout::extension;
+
+/// The tracked files of one commit, or of one of its folders.
 pub struct Tree<'a> {
     files: BTreeSet<&'a str>,
+    /// What `read` expects before each of `files`.
+    prefix: String,
     read: &'a dyn Fn(&str) -> Option<String>,
 }
 
 impl<'a> Tree<'a> {
     /// `read` gives the text of one of `files`.
     pub fn new(files: &'a [String], read: &'a dyn Fn(&str) -> Option<String>) -> Self {
-        Self { files: files.iter().map(String::as_str).collect(), read }
+        Self { files: files.iter().map(String::as_str).collect(), prefix: String::new(), read }
     }
 
-    pub fn paths(&self) -> impl Iterator<Item = &'a str> {
+    /// The folder that `prefix` names, as if it were the root. A prefix is empty or ends in `/`.
+    pub(crate) fn within(&self, prefix: &str) -> Self {
+        let files = self.under(prefix).collect();
+        Self { files, prefix: format!("{}{prefix}", self.prefix), read: self.read }
+    }
+
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &'a str> {
         self.files.iter().copied()
     }
 
     /// The paths that start with `prefix`, without it.
-    pub fn under<'b>(&'b self, prefix: &'b str) -> impl Iterator<Item = &'b str> {
+    pub(crate) fn under(&self, prefix: &str) -> impl Iterator<Item = &'a str> {
         let from = (Bound::Included(prefix), Bound::Unbounded);
         self.files.range::<str, _>(from).map_while(move |path| path.strip_prefix(prefix))
     }
 
-    pub fn has(&self, path: &str) -> bool {
+    /// The files that are in the ecosystem's language.
+    pub(crate) fn sources(&self, ecosystem: &dyn Ecosystem) -> impl Iterator<Item = &'a str> {
+        let known = ecosystem.files().extensions;
+        self.paths().filter(move |path| known.split(' ').any(|it| Some(it) == extension(path)))
+    }
+
+    pub(crate) fn has(&self, path: &str) -> bool {
         self.files.contains(path)
     }
 
-    pub fn has_any(&self, paths: &[&str]) -> bool {
+    pub(crate) fn has_any(&self, paths: &[&str]) -> bool {
         paths.iter().any(|path| self.has(path))
     }
 
     /// Empty if there is no such file.
-    pub fn text(&self, path: &str) -> String {
-        self.has(path).then(|| (self.read)(path)).flatten().unwrap_or_default()
+    pub(crate) fn text(&self, path: &str) -> String {
+        let read = || (self.read)(&format!("{}{path}", self.prefix));
+        self.has(path).then(read).flatten().unwrap_or_default()
     }
 
-    pub fn mentions(&self, paths: &[&str], word: &str) -> bool {
+    pub(crate) fn mentions(&self, paths: &[&str], word: &str) -> bool {
         paths.iter().any(|path| self.text(path).contains(word))
     }
 }

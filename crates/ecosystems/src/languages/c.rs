@@ -1,11 +1,14 @@
 //! C and C++, with CMake, Meson, Autotools or make.
 
+mod plan;
 mod results;
+mod snippet;
 
+use crate::detect::{Plan, Tree, main_language};
 use crate::ecosystem::{Ecosystem, Files};
 use crate::layout::LIKE_C;
 use crate::results::{Listed, Tally};
-use crate::snippet::Pasted;
+use crate::snippet::{Code, Pasted, Script};
 
 pub struct C;
 
@@ -16,6 +19,15 @@ impl Ecosystem for C {
 
     fn files(&self) -> Files {
         Files {
+            roots: &[
+                "CMakeLists.txt",
+                "meson.build",
+                "configure.ac",
+                "configure",
+                "Makefile",
+                "makefile",
+                "GNUmakefile",
+            ],
             extensions: "c h cc cpp cxx hh hpp hxx",
             comments: LIKE_C,
             tests: "{test,tests,test_*,test-*,*_unittest,*_tests}.{c,cc,cpp}",
@@ -24,6 +36,16 @@ impl Ecosystem for C {
             litter: "*.o a.out *.gcda *.gcno",
             ..Files::default()
         }
+    }
+
+    fn applies(&self, tree: &Tree) -> bool {
+        // Projects in every language have a makefile.
+        tree.has_any(self.files().roots)
+            && main_language(tree).is_some_and(|it| it.name() == self.name())
+    }
+
+    fn plan(&self, plan: &mut Plan, tree: &Tree) {
+        plan::plan(plan, tree);
     }
 
     fn printed_tests(&self, output: &str) -> Listed {
@@ -35,6 +57,10 @@ impl Ecosystem for C {
     }
 
     fn pasted(&self) -> Pasted {
-        Pasted::default()
+        snippet::PASTED
+    }
+
+    fn scripts(&self, code: &Code) -> Vec<Script> {
+        snippet::scripts(code)
     }
 }

@@ -1,12 +1,14 @@
 //! Go modules.
 
 mod results;
+mod snippet;
 
-use crate::detect::{Plan, Tree};
+use crate::detect::{Plan, Tree, first_of, going_without, word};
 use crate::ecosystem::{Ecosystem, Files};
 use crate::layout::LIKE_C;
+use crate::pattern::pattern;
 use crate::results::{Listed, Tally};
-use crate::snippet::Pasted;
+use crate::snippet::{Code, Pasted, Script};
 use crate::try_fix::{Candidate, Manifests};
 
 pub struct Go;
@@ -29,9 +31,17 @@ impl Ecosystem for Go {
         }
     }
 
+    fn needs_no_manifest(&self, tree: &Tree) -> bool {
+        tree.sources(self).next().is_some()
+    }
+
     fn plan(&self, plan: &mut Plan, tree: &Tree) {
         plan.tool("go");
-        if !tree.has("vendor/modules.txt") {
+        if !tree.has("go.mod") {
+            let init = format!("[[ -f go.mod ]] || go mod init {}", word(&module_of(tree)));
+            plan.setup
+                .extend([init, first_of(["go mod tidy".into(), going_without("some modules")])]);
+        } else if !tree.has("vendor/modules.txt") {
             plan.setup.push("go mod download".into());
         }
         // Programs are built inside the checkout, so that they go when its source does.
@@ -58,19 +68,48 @@ impl Ecosystem for Go {
     }
 
     fn pasted(&self) -> Pasted {
-        Pasted {
-            crashes: &[r"^(panic: \S.*?)(?: \[recovered.*\])?$"],
-            frames: &[r"^\t(\S+\.go):(\d+)"],
-            ..Pasted::default()
-        }
+        snippet::PASTED
+    }
+
+    fn scripts(&self, code: &Code) -> Vec<Script> {
+        snippet::scripts(code)
     }
 
     fn try_fix(&self, fix: &Candidate, file: Manifests) -> Option<String> {
         let manifest = file("go.mod")?;
-        let module = manifest
-            .lines()
-            .find_map(|line| line.strip_prefix("module ")?.split_whitespace().next())?;
+        let module = module(&manifest)?;
         let verb = if file("main.go").is_some() { "install" } else { "get" };
         Some(format!("go {verb} {module}@{}", fix.commit))
     }
+}
+
+/// The path by which the module is imported.
+fn module(manifest: &str) -> Option<&str> {
+    let path =
+        manifest.lines().find_map(|line| line.strip_prefix("module ")?.split_whitespace().next());
+    path.map(|path| path.trim_matches('"'))
+}
+
+/// From go.mod, or in a project older than modules, from how it names itself.
+fn module_of(tree: &Tree) -> String {
+    const FILES_READ: usize = 30;
+    let sources = || tree.sources(&Go).take(FILES_READ).map(|path| tree.text(path));
+    let own_import = |text: String| {
+        let imports = pattern(r#"^(?:import |\t)(?:[\w.]+ )?"(\w+\.\w+/[\w./-]+)/(\w+)"$"#);
+        let own = imports
+            .captures_iter(&text)
+            .find(|it| tree.under(&format!("{}/", &it[2])).next().is_some());
+        own.map(|groups| groups[1].to_owned())
+    };
+    let readme = tree.text("README.md");
+    let advised = || {
+        pattern(r"go get (?:-u )?(\w+\.\w+/[\w./-]*\w)")
+            .captures(&readme)
+            .map(|it| it[1].to_owned())
+    };
+    let declared = module(&tree.text("go.mod")).map(String::from);
+    declared
+        .or_else(|| sources().find_map(own_import))
+        .or_else(advised)
+        .unwrap_or_else(|| "project".into())
 }

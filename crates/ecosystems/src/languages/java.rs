@@ -1,9 +1,13 @@
 //! Java and the other languages of its virtual machine, with Maven or Gradle.
 
+mod plan;
+mod snippet;
+
+use crate::detect::{Plan, Tree};
 use crate::ecosystem::{Ecosystem, Files};
 use crate::layout::LIKE_C;
 use crate::results::{Tally, summed};
-use crate::snippet::Pasted;
+use crate::snippet::{Code, Pasted, Script};
 
 pub struct Java;
 
@@ -14,6 +18,13 @@ impl Ecosystem for Java {
 
     fn files(&self) -> Files {
         Files {
+            roots: &[
+                "pom.xml",
+                "build.gradle",
+                "build.gradle.kts",
+                "settings.gradle",
+                "settings.gradle.kts",
+            ],
             extensions: "java kt scala groovy",
             comments: LIKE_C,
             tests: "src/it src/*Test src/testFixtures *Test.java *Tests.java",
@@ -22,6 +33,10 @@ impl Ecosystem for Java {
             litter: ".gradle/ hs_err_pid*",
             ..Files::default()
         }
+    }
+
+    fn plan(&self, plan: &mut Plan, tree: &Tree) {
+        plan::plan(plan, tree);
     }
 
     fn tally(&self, output: &str) -> Option<Tally> {
@@ -38,6 +53,10 @@ impl Ecosystem for Java {
     }
 
     fn pasted(&self) -> Pasted {
-        Pasted::default()
+        snippet::PASTED
+    }
+
+    fn scripts(&self, code: &Code) -> Vec<Script> {
+        snippet::scripts(code)
     }
 }

@@ -6,6 +6,8 @@ mod package;
 mod plan;
 mod results;
 mod runner;
+mod server;
+mod snippet;
 
 use serde_json::Value;
 
@@ -13,7 +15,7 @@ use crate::detect::{Plan, Tree};
 use crate::ecosystem::{Ecosystem, Files};
 use crate::layout::LIKE_C;
 use crate::results::{Listed, Tally};
-use crate::snippet::{Pasted, Script};
+use crate::snippet::{Code, Pasted, Script};
 use crate::try_fix::{Candidate, Manifests};
 
 pub struct Node;
@@ -56,21 +58,11 @@ impl Ecosystem for Node {
     }
 
     fn pasted(&self) -> Pasted {
-        Pasted {
-            labels: &["js", "javascript", "mjs", "cjs", "node", "ts", "typescript"],
-            looks: &[r"= require\(", r#"^import .* from ['"]"#],
-            comment: "//",
-            crashes: &[r"^(?:Uncaught )?(\w*(?:Error|Exception)(?: \[\w+\])?: \S.*)"],
-            frames: &[r"^\s*at (?:.* \(|async )?([^\s()]+?):(\d+):\d+\)?(?: \{)?$"],
-            ..Pasted::default()
-        }
+        snippet::PASTED
     }
 
-    fn script(&self, code: &str) -> Option<Script> {
-        let is_module =
-            code.lines().any(|line| line.starts_with("import ")) || !code.contains("require(");
-        let path = if is_module { ".bot-artifacts/repro.mjs" } else { ".bot-artifacts/repro.cjs" };
-        Some(Script::new(path, code, format!("node {path}")))
+    fn scripts(&self, code: &Code) -> Vec<Script> {
+        snippet::scripts(code)
     }
 
     fn try_fix(&self, fix: &Candidate, file: Manifests) -> Option<String> {

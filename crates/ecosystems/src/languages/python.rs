@@ -3,11 +3,14 @@
 mod metadata;
 mod plan;
 mod results;
+mod server;
+mod snippet;
 
+pub use self::plan::install_program;
 use crate::detect::{Plan, Tree};
 use crate::ecosystem::{Ecosystem, Files};
 use crate::results::{Listed, Tally};
-use crate::snippet::{Pasted, Prompts, Script};
+use crate::snippet::{Code, Pasted, Script};
 use crate::try_fix::{Candidate, Manifests};
 
 pub struct Python;
@@ -19,7 +22,7 @@ impl Ecosystem for Python {
 
     fn files(&self) -> Files {
         Files {
-            roots: &["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"],
+            roots: &["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "manage.py"],
             extensions: "py pyi pyx pxd",
             comments: r#"(#.*|^[ \t]*[rRuU]?(?s:""".*?"""|'{3}.*?'{3}))|(?s:""".*?"""|'{3}.*?'{3})|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#,
             tests: "test_*.py *_test.py tests.py conftest.py",
@@ -56,21 +59,11 @@ impl Ecosystem for Python {
     }
 
     fn pasted(&self) -> Pasted {
-        Pasted {
-            labels: &["python", "python3", "py"],
-            looks: &[r#"^(?:import|from) [^'"\n]*$"#],
-            prompts: Some(Prompts { first: ">>> ", continuation: "..." }),
-            comment: "#",
-            output_starts: &["Traceback ("],
-            crashes: &[r"^((?:[\w.]*(?:Error|Exception)|\w+\.error): \S.*)"],
-            frames: &[r#"^\s*File "([^"\n]+)", line (\d+)"#, r"^(\S+\.py):(\d+): "],
-            outermost_first: true,
-        }
+        snippet::PASTED
     }
 
-    fn script(&self, code: &str) -> Option<Script> {
-        let path = ".bot-artifacts/repro.py";
-        Some(Script::new(path, code, format!("PYTHONPATH=\"$PYTHONPATH:.\" python3 {path}")))
+    fn scripts(&self, code: &Code) -> Vec<Script> {
+        snippet::scripts(code)
     }
 
     fn try_fix(&self, fix: &Candidate, file: Manifests) -> Option<String> {

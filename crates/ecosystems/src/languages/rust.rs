@@ -7,7 +7,7 @@ mod snippet;
 use crate::detect::{Plan, Tree};
 use crate::ecosystem::{Ecosystem, Files};
 use crate::results::{Listed, Tally};
-use crate::snippet::{Pasted, Script};
+use crate::snippet::{Code, Pasted, Script};
 use crate::try_fix::{Candidate, Manifests};
 
 pub struct Rust;
@@ -60,27 +60,11 @@ impl Ecosystem for Rust {
     }
 
     fn pasted(&self) -> Pasted {
-        Pasted {
-            labels: &["rust", "rs"],
-            looks: &[r"fn main\(", r"#\[test\]"],
-            comment: "//",
-            output_starts: &["thread '"],
-            crashes: &[
-                // Before 1.73. Since then, the message has the next line to itself.
-                r"panicked at '(.+?)(?:', \S+:\d+.*)?$",
-                r" panicked at .*:\n(.+)",
-                // The standard panics, which people often quote alone.
-                r"^((?:index out of bounds: |attempt to |called `\w+::unwrap\(\)` on |assertion failed: |(?:start |end )?byte index \d|range (?:start|end) index \d|slice index starts at |internal error: entered unreachable|capacity overflow).*)",
-                r"^(fatal runtime error: stack overflow)",
-            ],
-            frames: &[r"^\s*at (\S+\.rs):(\d+):\d+$", r"panicked at (?:'.*', )?(\S+?):(\d+)"],
-            ..Pasted::default()
-        }
+        snippet::PASTED
     }
 
-    fn script(&self, code: &str) -> Option<Script> {
-        let command = "RUST_BACKTRACE=1 cargo test --quiet --test reported_crash";
-        Some(Script::new("tests/reported_crash.rs", snippet::as_test(code), command))
+    fn scripts(&self, code: &Code) -> Vec<Script> {
+        snippet::scripts(code)
     }
 
     fn try_fix(&self, fix: &Candidate, file: Manifests) -> Option<String> {

@@ -1,14 +1,13 @@
 //! Shell scripts, and the commands of any project's program.
 
 mod results;
+mod snippet;
 
+use crate::detect::{Plan, Tree};
 use crate::ecosystem::{Ecosystem, Files};
+use crate::pattern::pattern;
 use crate::results::{Listed, Tally};
-use crate::snippet::{Pasted, Prompts, Script};
-
-/// The checkout stands in for what these would fetch.
-const INSTALLERS: [&str; 6] =
-    ["pip install", "pip3 install", "npm install", "npm i ", "cargo install", "go install"];
+use crate::snippet::{Code, Pasted, Script};
 
 pub struct Shell;
 
@@ -28,6 +27,15 @@ impl Ecosystem for Shell {
         }
     }
 
+    fn needs_no_manifest(&self, tree: &Tree) -> bool {
+        make_target_for_tests(tree).is_some()
+    }
+
+    fn plan(&self, plan: &mut Plan, tree: &Tree) {
+        plan.path.extend(["$PWD".into(), "$PWD/bin".into()]);
+        check_with_make(plan, tree);
+    }
+
     fn printed_tests(&self, output: &str) -> Listed {
         results::tap(output)
     }
@@ -37,19 +45,25 @@ impl Ecosystem for Shell {
     }
 
     fn pasted(&self) -> Pasted {
-        Pasted {
-            labels: &["sh", "bash", "shell", "zsh"],
-            prompts: Some(Prompts { first: "$ ", continuation: ">" }),
-            comment: "#",
-            ..Pasted::default()
-        }
+        snippet::PASTED
     }
 
-    fn script(&self, code: &str) -> Option<Script> {
-        let lines = code.lines().filter(|line| !INSTALLERS.iter().any(|it| line.starts_with(it)));
-        let code: String = lines.flat_map(|line| [line, "\n"]).collect();
-        let path = ".bot-artifacts/repro.sh";
-        (!code.trim().is_empty())
-            .then(|| Script::new(path, format!("set -eo pipefail\n{code}"), format!("bash {path}")))
+    fn scripts(&self, code: &Code) -> Vec<Script> {
+        snippet::scripts(code)
     }
+}
+
+pub fn check_with_make(plan: &mut Plan, tree: &Tree) {
+    if let Some(target) = make_target_for_tests(tree) {
+        plan.check("make", format!("make --keep-going {target}"));
+    }
+}
+
+fn make_target_for_tests(tree: &Tree) -> Option<&'static str> {
+    let makefile =
+        ["GNUmakefile", "makefile", "Makefile", "Makefile.in"].map(|name| tree.text(name)).concat();
+    let defines = |target: &&str| {
+        pattern(&format!(r"^(?:[\w-]+ )*{target}(?: [\w-]+)* *:(?:[^=]|$)")).is_match(&makefile)
+    };
+    ["test", "check", "tests"].into_iter().find(defines)
 }

@@ -5,14 +5,17 @@ use roxmltree::{Document, Node};
 
 use super::{Status, TestId, Tests, distinct};
 use crate::layout::has_source_extension;
-use crate::pattern::plain;
+use crate::pattern::{pattern, plain};
 
 /// What runners write where they have no name for a suite.
 const PLACEHOLDERS: [&str; 5] = ["", "pytest", "Mocha Tests", "test", "(empty)"];
 
+const ESCAPED_CONTROL: &str =
+    "(?i)&#(?:x0*(?:[0-8bcef]|1[0-9a-f])|0*(?:[0-8]|1[124-9]|2[0-9]|3[01]));";
+
 pub fn parse_junit(xml: &str) -> Option<Tests> {
     // Some runners copy a message's colours into the XML, which allows no such characters.
-    let xml = plain(xml);
+    let xml = plain(&pattern(ESCAPED_CONTROL).replace_all(xml, ""));
     let document = Document::parse(xml.trim_start()).ok()?;
     document.descendants().find(|node| node.tag_name().name().starts_with("testsuite"))?;
     let cases = document.descendants().filter(|node| node.has_tag_name("testcase"));

@@ -1,6 +1,6 @@
-//! Finds the error that a report quotes.
+//! Finds the errors that a report quotes.
 
-use std::sync::LazyLock;
+use std::ops::Range;
 
 use indexmap::IndexSet;
 use regex::Regex;
@@ -8,50 +8,159 @@ use regex::Regex;
 use crate::languages::ALL;
 use crate::pattern::pattern;
 
+/// How a shell reports a death by signal. Whatever the program itself said tells more.
+const SIGNAL: &str = r"(?i)^(?:\S+: (?:line \d+: )?|\[\d+\] +)? *(?:\d+ +)?(segmentation fault|floating point exception|bus error|illegal instruction)\b";
 /// What a command-line program says when it gives up. It counts only when nothing crashed.
 const COMPLAINT: &str = r"^((?:[\w.-]+: )?(?:error|fatal): \S.*)";
+/// Inline code, and a comment after code, past a word such as `throws`.
+const ASIDE: &str = r#"`([^`\n]+)`|"([^"\n]+)"|(?:^|\s)(?://|#)[\s=>-]*(?:(?i:throws|raises|panics|fails|gives|crashes)(?: with)?:? )?(.+)"#;
+/// What differs from run to run, or from machine to machine.
+const VOLATILE: &str = r#"0x[0-9a-fA-F]{6}|@[0-9a-f]{6}|[ '"(](?:/(?:home|Users|tmp|usr|var|opt)/|[A-Z]:\\)|\s*(?:\.\.\.|…)$"#;
+const HEADING: &str = r"^(?:#+ |\*\*)";
+/// An error that the reporter wishes for is not the bug.
+const WISH: &str = r"(?i)\b(?:expect(?:ed|ing|s)?|should)\b";
+/// Of a chain of exceptions, only the last one ends the program.
+const CHAINED: &str = r"^(?:During handling of the above|The above exception was)";
 
-/// The report's one error, or of several the one in its title.
-pub(super) fn quoted(title: &str, text: &str) -> Option<String> {
-    static CRASH: LazyLock<Regex> = LazyLock::new(|| {
-        let crashes = ALL.iter().flat_map(|ecosystem| ecosystem.pasted().crashes).copied();
-        pattern(&format!("(?m){}", crashes.collect::<Vec<_>>().join("|")))
-    });
-    static COMPLAINS: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?m){COMPLAINT}")));
-
-    let text = &text.lines().map(unquoted).collect::<Vec<_>>().join("\n");
-    let mut errors = messages(text, &CRASH);
-    if errors.is_empty() {
-        errors = messages(text, &COMPLAINS);
-    }
-    if errors.len() > 1 {
-        errors.retain(|error| {
-            title.contains(error.split_once(": ").map_or(*error, |(_, text)| text))
-        });
-    }
-    errors.first().filter(|_| errors.len() == 1).map(|error| error.to_string())
+pub struct Errors {
+    all: Vec<Quoted>,
+    /// The position in `all` of the only error, or of the one that the title names.
+    main: Option<usize>,
 }
 
-fn messages<'a>(text: &'a str, announcement: &Regex) -> IndexSet<&'a str> {
-    let mut found = Vec::new();
+pub struct Quoted {
+    /// Where it is in the report, counted from 0.
+    pub line: usize,
+    message: String,
+}
+
+impl Errors {
+    pub fn quoted(title: &str, text: &str) -> Self {
+        let observed = observed(text);
+        let lines = observed.iter().map(|line| unquoted(line)).collect::<Vec<_>>().join("\n");
+        let asides = observed.iter().chain([&title]).enumerate().flat_map(|(line, text)| {
+            asides(text)
+                .into_iter()
+                .flat_map(|aside| messages(aside, crash()))
+                .map(move |it| Quoted { line, ..it })
+        });
+        let searches = [
+            messages(&lines, crash()),
+            asides.collect(),
+            messages(&lines, pattern(SIGNAL)).into_iter().map(Quoted::capitalized).collect(),
+            messages(&lines, pattern(COMPLAINT)),
+        ];
+        let all = searches.into_iter().find(|found| !found.is_empty()).unwrap_or_default();
+
+        let chosen = |is_meant: &dyn Fn(&str) -> bool| {
+            only(all.iter().enumerate().filter(|(_, error)| is_meant(&error.message)))
+        };
+        let main = chosen(&|_| true)
+            .or_else(|| {
+                chosen(&|error| title.contains(error.split_once(": ").map_or(error, |it| it.1)))
+            })
+            .or_else(|| chosen(&|error| title.contains(kind(error))));
+        Self { all, main }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
+    /// The error to expect of the code that starts these lines of the report.
+    pub fn of(&self, lines: Range<usize>) -> Option<&Quoted> {
+        let own = || only(self.all.iter().enumerate().filter(|(_, it)| lines.contains(&it.line)));
+        Some(&self.all[self.main.or_else(own)?])
+    }
+}
+
+impl Quoted {
+    /// The text to look for: as today's releases word it, and as it was quoted.
+    pub fn symptoms(&self) -> IndexSet<String> {
+        let reworded = ALL.iter().flat_map(|language| language.pasted().reworded);
+        let reworded = reworded.fold(self.message.clone(), |message, (old, new)| {
+            pattern(old).replace(&message, *new).into()
+        });
+        // One that was only cut short covers the original.
+        let original = (!self.message.contains(&reworded)).then(|| self.message.clone());
+        [reworded].into_iter().chain(original).collect()
+    }
+
+    fn capitalized(self) -> Self {
+        let (first, rest) = self.message.split_at(self.message.ceil_char_boundary(1));
+        Self { message: first.to_uppercase() + &rest.to_lowercase(), ..self }
+    }
+}
+
+pub fn announces_crash(text: &str) -> bool {
+    [crash(), pattern(SIGNAL), pattern(COMPLAINT)].iter().any(|it| it.is_match(text))
+}
+
+fn crash() -> &'static Regex {
+    let crashes = ALL.iter().flat_map(|language| language.pasted().crashes).copied();
+    pattern(&crashes.collect::<Vec<_>>().join("|"))
+}
+
+/// The position of the fullest of these errors, if the others are only parts of it.
+fn only<'a>(errors: impl Iterator<Item = (usize, &'a Quoted)> + Clone) -> Option<usize> {
+    let (at, fullest) = errors.clone().min_by_key(|(_, error)| usize::MAX - error.message.len())?;
+    errors.into_iter().all(|(_, error)| fullest.message.contains(&error.message)).then_some(at)
+}
+
+/// `ValueError`, of `a.b.ValueError: text`.
+fn kind(message: &str) -> &str {
+    let name = message.split(':').next().unwrap_or(message);
+    name.rsplit('.').next().filter(|kind| !kind.is_empty()).unwrap_or(message)
+}
+
+/// The lines of the report, with those under a heading such as "Expected" left blank.
+fn observed(text: &str) -> Vec<&str> {
+    let (heading, wish, also_actual) =
+        (pattern(HEADING), pattern(WISH), pattern("(?i)actual|observed|current"));
+    let (mut is_fenced, mut is_wished) = (false, false);
+    let lines = text.lines().map(|line| {
+        is_fenced ^= line.trim_start().starts_with("```");
+        if !is_fenced && (heading.is_match(line) || also_actual.is_match(line)) {
+            is_wished = wish.is_match(line) && !also_actual.is_match(line);
+        }
+        if is_wished { "" } else { line }
+    });
+    lines.collect()
+}
+
+fn asides(line: &str) -> Vec<&str> {
+    let (aside, wish) = (pattern(ASIDE), pattern(WISH));
     let mut end = 0;
-    for groups in announcement.captures_iter(text) {
+    let found = aside.captures_iter(line).filter_map(|groups| {
         let whole = groups.get_match();
-        let between = &text[end..whole.start()];
-        // Of a chain of exceptions, only the last one ends the program.
-        if between.contains("During handling of the above")
-            || between.contains("The above exception")
-        {
+        let lead_in = &line[std::mem::replace(&mut end, whole.end())..whole.start()];
+        groups.iter().skip(1).flatten().next().filter(|_| !wish.is_match(lead_in))
+    });
+    found.map(|it| it.as_str()).collect()
+}
+
+fn messages(text: &str, announcement: &Regex) -> Vec<Quoted> {
+    let (mut found, mut start, mut line) = (Vec::new(), 0, 0);
+    for groups in announcement.captures_iter(text) {
+        let Some(message) = groups.iter().skip(1).flatten().next() else { continue };
+        let between = &text[std::mem::replace(&mut start, message.start())..message.start()];
+        line += between.matches('\n').count();
+        if pattern(CHAINED).is_match(between) {
             found.pop();
         }
-        found.extend(groups.iter().skip(1).flatten().map(|message| message.as_str()));
-        end = whole.end();
+        let message = message.as_str();
+        let steady = pattern(VOLATILE).find(message).map_or(message, |it| &message[..it.start()]);
+        found.push(Quoted { line, message: steady.trim_end().into() });
     }
-    found.into_iter().collect()
+    found.retain(|error| !error.message.is_empty());
+    found
 }
 
-/// The line without the marks of a quotation, of inline code or of a comment.
+/// The line without the marks of a quotation, of inline code, of a comment or of pytest.
 fn unquoted(line: &str) -> &str {
     let line = line.trim().trim_start_matches(['>', '#', '/', ' ']);
-    line.strip_prefix('`').and_then(|code| code.strip_suffix('`')).unwrap_or(line)
+    let line = line.strip_prefix("E  ").map_or(line, str::trim_start);
+    line.strip_prefix('`')
+        .and_then(|code| code.strip_suffix('`'))
+        .map_or(line, |it| it.trim_matches('`'))
 }

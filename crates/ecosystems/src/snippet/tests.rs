@@ -2,14 +2,27 @@ use reprobot_record::report::Comment;
 
 use super::*;
 
-fn of(title: &str, body: &str) -> Vec<Snippet> {
-    candidates(&Report { title: title.into(), body: body.into(), ..Report::default() })
+const FILES: [(&str, &str); 5] = [
+    ("a/__init__.py", "from .core import (\n    parse,\n)"),
+    ("a/core.py", "def parse(text): ...\nclass Hidden: ..."),
+    ("Cargo.toml", "[package]\nname = 'a'"),
+    ("src/lib.rs", ""),
+    ("pyproject.toml", ""),
+];
+
+fn of_report(report: &Report) -> Result<Vec<Snippet>, Lack> {
+    let read = |path: &str| FILES.iter().find(|file| file.0 == path).map(|file| file.1.into());
+    candidates(report, &Tree::new(&FILES.map(|file| file.0.into()), &read))
+}
+
+fn of(title: &str, body: &str) -> Result<Vec<Snippet>, Lack> {
+    of_report(&Report { title: title.into(), body: body.into(), ..Report::default() })
 }
 
 /// The path, the code and the symptom of the only candidate.
 #[track_caller]
 fn only(body: &str) -> [String; 3] {
-    let [snippet] = <[_; 1]>::try_from(of("", body)).unwrap();
+    let [snippet] = <[_; 1]>::try_from(of("", body).unwrap()).unwrap();
     let (path, code) = snippet.files[0].clone();
     [path, code, snippet.symptom]
 }
@@ -63,26 +76,83 @@ fn rust_becomes_a_test_under_each_way_of_quoting_a_panic() {
 fn the_code_never_holds_the_symptom() {
     let error = "\n`KeyError: 'x'`";
     assert_eq!(only(&format!("```py\nf()  # KeyError: 'x'\n```{error}"))[1], "f()  \n");
-    assert_eq!(of("", &format!("```py\nexit(\"KeyError: 'x'\")\n```{error}")), []);
+    assert_eq!(of("", &format!("```py\nexit(\"KeyError: 'x'\")\n```{error}")), Err(Lack::Code));
 }
 
 #[test]
 fn of_several_errors_only_the_one_in_the_title_counts() {
     let body = "```\n>>> f('')\nValueError: empty\n>>> f(0)\nTypeError: not a str\n```";
-    assert_eq!(of("f is inconsistent", body), []);
-    assert_eq!(of("'not a str' from f", body)[0].symptom, "TypeError: not a str");
+    assert_eq!(of("f is inconsistent", body), Err(Lack::OneError));
+    assert_eq!(of("'not a str' from f", body).unwrap()[0].symptom, "TypeError: not a str");
 }
 
 #[test]
 fn prose_and_other_peoples_comments_give_nothing() {
-    assert_eq!(of("", "```py\nf()\n```\nI would expect a ValueError: it is bad input."), []);
-    assert_eq!(of("", "Calling f() gives\n\n`IndexError: list index out of range`"), []);
+    assert_eq!(
+        of("", "```py\nf()\n```\nI would expect a ValueError: it is bad input."),
+        Err(Lack::Error)
+    );
+    assert_eq!(
+        of("", "Calling f() gives\n\n`IndexError: list index out of range`"),
+        Err(Lack::Code)
+    );
 
     let body = "```py\nf()\n```\nKeyError: 'x'".into();
     let comments = vec![Comment { author: "reporter".into(), body, is_bot: false }];
     let report = Report { comments, ..Report::default() };
-    assert_eq!(candidates(&report), []);
-    assert_eq!(candidates(&Report { author: Some("reporter".into()), ..report }).len(), 1);
+    assert_eq!(of_report(&report), Err(Lack::CodeAndError));
+    assert_eq!(of_report(&Report { author: Some("reporter".into()), ..report }).unwrap().len(), 1);
+}
+
+#[test]
+fn an_error_is_found_however_it_is_quoted() {
+    for (quote, symptom) in [
+        ("It throws `TypeError: x is null` at once.", "TypeError: x is null"),
+        ("```py\ng()  # raises KeyError: 'x'\n```", "KeyError: 'x'"),
+        ("```\nE   a.Invalid: <X at 0x7f00aa11bb22>\n```", "a.Invalid: <X at"),
+        (
+            "Exception in thread \"main\" java.lang.NullPointerException: x",
+            "java.lang.NullPointerException",
+        ),
+        ("t: t.c:6: main: Assertion `n > 0' failed.\nAborted", "Assertion `n > 0' failed"),
+        ("[1]  42 segmentation fault  ./t", "Segmentation fault"),
+        (
+            "==7==ERROR: AddressSanitizer: heap-use-after-free on address",
+            "AddressSanitizer: heap-use-after-free",
+        ),
+        (
+            "TypeError: Cannot read property 'x' of null",
+            "TypeError: Cannot read properties of null (reading 'x')",
+        ),
+        ("### Expected\nValueError: bad\n### Actual\nKeyError: 1", "KeyError: 1"),
+    ] {
+        assert_eq!(of("", &format!("```py\nf()\n```\n{quote}")).unwrap()[0].symptom, symptom);
+    }
+    assert_eq!(of("", "```py\nf()\n```\nIt should raise `ValueError: bad`."), Err(Lack::Error));
+}
+
+#[test]
+fn each_block_goes_with_the_error_below_it_and_may_go_on_from_earlier_ones() {
+    let body = "```py\nx = 1\n```\n```py\nf(x)\n```\nKeyError: 1\n```py\ng()\n```\nOSError: 2";
+    let found = of("", body).unwrap();
+    let found: Vec<_> = found.iter().map(|it| (&*it.files[0].1, &*it.symptom)).collect();
+    let expected =
+        [("f(x)\n", "KeyError: 1"), ("x = 1\nf(x)\n", "KeyError: 1"), ("g()\n", "OSError: 2")];
+    assert_eq!(found[..3], expected);
+}
+
+#[test]
+fn ipython_loses_its_prompts_and_gains_the_missing_imports() {
+    let body = "```\nIn [1]: %load_ext x\n\nIn [2]: parse(a.b,\n   ...: Hidden(json.loads('1')))\n\nKeyError: 1\n```";
+    let imports = "import a\nimport json\nfrom a import parse\nfrom a.core import Hidden\n";
+    assert_eq!(only(body)[1], format!("{imports}parse(a.b,\nHidden(json.loads('1')))\n"));
+}
+
+#[test]
+fn a_session_writes_the_file_that_it_shows_and_finds_the_built_program() {
+    let body =
+        "```\nme@box:~/a$ cat in.txt\nit's\nme@box:~/a$ ./target/release/a in.txt\nerror: no\n```";
+    assert_eq!(only(body)[1], "set -eo pipefail\nprintf '%s\\n' \"it's\" >in.txt\na in.txt\n");
 }
 
 #[test]
@@ -102,6 +172,8 @@ fn frames_are_the_projects_own_and_innermost_first() {
             "thread 't' panicked at src/a.rs:4:1:\nno\n   2: g\n      at ./src/a.rs:4:1\n   \
              3: f\n      at ./src/a.rs:9:5",
         ),
+        ("java", "\tat src.A.g(a.java:4)\n\tat app//src.A$B.f(a.java:9)\n\tat x.A.h(a.java:2)"),
+        ("c", "    #0 0x1 in g ../src/a.c:4:2\n    #1 0x2 in f(int) /repo/src/a.c:9"),
         ("go", "a.g()\n\t/repo/src/a.go:4 +0x1d\na.f()\n\t/repo/src/a.go:9\n\t/usr/go/proc.go:2"),
     ];
     for (extension, trace) in traces {

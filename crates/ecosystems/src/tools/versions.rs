@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::pattern::pattern;
 
-static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"[0-9]+(?:\.[0-9]+)*"));
-static BOUND: LazyLock<Regex> = LazyLock::new(|| {
+static NUMBER: LazyLock<&Regex> = LazyLock::new(|| pattern(r"[0-9]+(?:\.[0-9]+)*"));
+static BOUND: LazyLock<&Regex> = LazyLock::new(|| {
     pattern(
         r"\A[\s,]*(>=|<=|==|!=|~=|~>|[<>=^~]|)\s*v?([0-9]+(?:\.[0-9]+)*)(?:\.[xX*])*(?:[\s,]+|\z)",
     )

@@ -1,7 +1,7 @@
 //! Reproductions that need no model: a maintainer's command, or the reporter's own code.
 
 use anyhow::Result;
-use reprobot_ecosystems::snippet::{self, Snippet};
+use reprobot_ecosystems::snippet::{Lack, Snippet};
 use reprobot_git::{Changes, File};
 use reprobot_prover::already_fixed::{self, Past};
 use reprobot_prover::reproduction::{self, Failing};
@@ -10,6 +10,7 @@ use reprobot_record::claims::{Approach, Attempt, Reproduction};
 use reprobot_record::findings::{Conclusion, History, Outcome, Reason};
 use reprobot_record::redact::Redacted;
 use reprobot_record::stage::Stage;
+use reprobot_workspace::project;
 
 use super::Run;
 use crate::hints::versions_in;
@@ -19,8 +20,8 @@ const SNIPPET_SECONDS: u32 = 120;
 const REMEDY: &str = "Name a model with --model or REPROBOT_MODEL. Without one, it takes a --run command that passes the proof.";
 
 pub(super) async fn without_model(run: &mut Run<'_>) -> Result<Conclusion> {
-    if snippets(run).is_empty() {
-        return Ok(run.skip(Reason::NeedsModel, REMEDY));
+    if let Err(lack) = snippets(run)? {
+        return Ok(run.skip(Reason::NeedsModel, &format!("{lack} {REMEDY}")));
     }
     let prover = run.prepare().await?;
     if let Some(failing) = first_proven(run, &prover, true).await? {
@@ -44,7 +45,7 @@ pub(super) async fn first_proven(
     prover: &Prover,
     records_refusals: bool,
 ) -> Result<Option<Proven<Failing>>> {
-    for snippet in snippets(run) {
+    for snippet in snippets(run)?.unwrap_or_default() {
         let attempt = async {
             let (claim, files) = claim_of(run, snippet)?;
             let failing = reproduction::prove(
@@ -104,7 +105,7 @@ async fn proven_at_a_release(
         }
     }
     let Some(release) = release else { return Ok(None) };
-    for snippet in snippets(run) {
+    for snippet in snippets(run)?.unwrap_or_default() {
         let attempt = async {
             let (claim, files) = claim_of(run, snippet)?;
             let claim = Reproduction {
@@ -124,11 +125,12 @@ async fn proven_at_a_release(
 }
 
 /// The maintainer's reproduction, or else those that the report holds.
-fn snippets(run: &Run) -> Vec<Snippet> {
-    run.assignment
-        .given
-        .clone()
-        .map_or_else(|| snippet::candidates(&run.assignment.report), |given| vec![given])
+fn snippets(run: &Run) -> Result<Result<Vec<Snippet>, Lack>> {
+    let repo = run.assignment.codebase.repository.root();
+    match &run.assignment.given {
+        Some(given) => Ok(Ok(vec![given.clone()])),
+        None => project::snippets(repo, &run.findings().base_commit, &run.assignment.report),
+    }
 }
 
 fn claim_of(run: &Run, snippet: Snippet) -> Result<(Reproduction, Changes), Unproven> {

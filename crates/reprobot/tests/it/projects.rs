@@ -1,7 +1,14 @@
 //! Real projects in the real sandbox: the examples, detection, pasted crashes and `doctor`.
 
+mod c;
 mod doctor;
 mod examples;
+mod java;
+mod node;
 mod pasted;
+mod python;
+mod ruby_php_dotnet;
+mod rust_and_go;
+mod sample;
 pub mod script;
 mod tools;

@@ -11,6 +11,8 @@ const AUTOMAKE: &str = r"^(?<status>X?PASS|X?FAIL|SKIP|ERROR): (?<name>\S+)$";
 
 /// The listing of the outermost runner, which may repeat what the others printed.
 pub fn tests(output: &str) -> Listed {
+    // Meson lists the failures a second time.
+    let output = output.split("\nSummary of Failures:").next().unwrap_or(output);
     let automake = output.contains("\n# TOTAL: ").then_some(AUTOMAKE);
     let runners = [CTEST, MESON].into_iter().chain(automake).chain([GOOGLE_TEST, UNITY]);
     runners.map(|line| listed(output, line)).find(|tests| !tests.is_empty()).unwrap_or_default()

@@ -8,6 +8,7 @@ use crate::detect::{Plan, TOOLS, Tree, first_of, word};
 /// With the version to install. npm comes with Node.
 pub(super) enum Manager {
     Npm,
+    Bun,
     Pnpm(String),
     YarnClassic,
     Yarn(String),
@@ -21,12 +22,14 @@ impl Manager {
             Some(("pnpm", version)) => Self::Pnpm(version.into()),
             Some(("yarn", version)) if version.starts_with("1.") => Self::YarnClassic,
             Some(("yarn", version)) => Self::Yarn(version.into()),
+            Some(("bun", _)) => Self::Bun,
             Some(("npm", _)) => Self::Npm,
             _ if tree.has_any(&["pnpm-lock.yaml", "pnpm-workspace.yaml"]) => {
                 Self::Pnpm(pnpm_for(&tree.text("pnpm-lock.yaml")).into())
             }
             _ if tree.mentions(&["yarn.lock"], "__metadata:") => Self::Yarn("4".into()),
             _ if tree.has("yarn.lock") => Self::YarnClassic,
+            _ if tree.has_any(&["bun.lock", "bun.lockb"]) => Self::Bun,
             _ => Self::Npm,
         }
     }
@@ -34,6 +37,7 @@ impl Manager {
     fn program(&self) -> &'static str {
         match self {
             Self::Npm => "npm",
+            Self::Bun => "bun",
             Self::Pnpm(_) => "pnpm",
             Self::YarnClassic | Self::Yarn(_) => "yarn",
         }
@@ -42,6 +46,11 @@ impl Manager {
     pub fn install(&self, plan: &mut Plan, tree: &Tree, root: &Package) {
         let (tool, install, loosely, rebuild) = match self {
             Self::Npm => return npm::install(plan, tree, root),
+            Self::Bun => {
+                return plan.setup.push(first_of(
+                    ["--frozen-lockfile", "--no-save"].map(|how| format!("bun install {how}")),
+                ));
+            }
             Self::Pnpm(version) => (
                 format!("pnpm@{version}"),
                 "pnpm install --ignore-scripts",
@@ -79,14 +88,16 @@ impl Manager {
         let folder_flag = match self {
             Self::Npm => "--workspace",
             Self::Pnpm(_) => "--dir",
-            Self::YarnClassic | Self::Yarn(_) => "--cwd",
+            Self::Bun | Self::YarnClassic | Self::Yarn(_) => "--cwd",
         };
         let folder = word(&package.folder);
         let mut words = vec![self.program()];
         if !package.folder.is_empty() {
             words.extend([folder_flag, &folder]);
         }
-        words.extend(["run", script]);
+        // bun reads its options only after the verb.
+        words.insert(if matches!(self, Self::Bun) { 1 } else { words.len() }, "run");
+        words.push(script);
         if !arguments.is_empty() {
             words.extend(matches!(self, Self::Npm).then_some("--").into_iter().chain([arguments]));
         }
@@ -97,6 +108,7 @@ impl Manager {
         match self {
             // Yarn 1 has no way to pass over the packages that lack the script.
             Self::Npm | Self::YarnClassic => "npm run build --workspaces --if-present",
+            Self::Bun => "bun run --filter '*' build",
             Self::Pnpm(_) => "pnpm --recursive --if-present run build",
             Self::Yarn(_) => "yarn workspaces foreach --all --topological-dev run build",
         }

@@ -6,9 +6,10 @@ use super::runner::{TEST_SCRIPTS, is_test};
 use crate::detect::{Plan, Tree, first_of, going_without, word};
 
 /// Unlike `npm ci`, this keeps what is already there, and it too obeys the lock file. `--force` gets
-/// past the peer conflicts of old packages. By default, npm waits a minute for a host that is gone.
+/// past the peer conflicts of old packages. By default, npm waits a minute for a host that is gone,
+/// and since 12 it refuses a dependency that is in git.
 const INSTALL: &str = r#"install() {
-  npm install --no-save --no-audit --no-fund --ignore-scripts --force \
+  npm_config_allow_git=all npm install --no-save --no-audit --no-fund --ignore-scripts --force \
     --fetch-retry-mintimeout=500 --fetch-retry-maxtimeout=2000 "$@"
 }"#;
 
@@ -40,9 +41,6 @@ pub(super) fn install(plan: &mut Plan, tree: &Tree, root: &Package) {
         plan.setup.push("install".into());
     }
     plan.setup.push(install_scripts("npm rebuild"));
-    if tree.has_any(&["bun.lock", "bun.lockb"]) {
-        plan.advise("npm stands in for bun, and ignores its lock file", "setup = \"bun install\"");
-    }
 }
 
 /// The development dependencies that the test script or the tests name, as arguments for npm.

@@ -3,6 +3,7 @@
 use super::manager::Manager;
 use super::package::Package;
 use super::runner::{test_check, test_script};
+use super::server;
 use crate::detect::{Plan, Tree, first_of, folders, going_without, word};
 
 const LOCK_FILES: [&str; 3] = ["package-lock.json", "pnpm-lock.yaml", "yarn.lock"];
@@ -16,12 +17,16 @@ pub(super) fn plan(plan: &mut Plan, tree: &Tree) {
     let members = root.members(tree);
     let manager = Manager::of(tree, &root);
 
+    if matches!(manager, Manager::Bun) {
+        plan.tool("bun");
+    }
     if root.has_dependencies() || !members.is_empty() {
         manager.install(plan, tree, &root);
     }
     link_to_checkout(plan, &root);
     plan.path.push("$PWD/node_modules/.bin".into());
     build(plan, tree, &manager, &root, &members);
+    server::plan(plan, tree, &manager, &root);
 
     let tested = members.iter().filter(|member| test_script(tree, member).is_some());
     for member in tested.clone() {
@@ -50,6 +55,8 @@ pub(super) fn plan(plan: &mut Plan, tree: &Tree) {
 /// Install scripts run apart, so that one that has rotted does not undo the install. Where node-gyp
 /// cannot download Node's headers, those beside the program serve.
 pub(super) fn install_scripts(rebuild: &str) -> String {
+    // npm 12 would pass over the scripts that nobody approved, and succeed. These run in the sandbox.
+    let rebuild = &format!("npm_config_dangerously_allow_all_scripts=true {rebuild}");
     let headers = r#"npm_config_nodedir="$(node -p 'path.resolve(process.execPath, "../..")')""#;
     first_of([
         rebuild.into(),

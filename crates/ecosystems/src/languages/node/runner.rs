@@ -4,6 +4,7 @@ use super::manager::Manager;
 use super::package::Package;
 use crate::detect::{Plan, Tree, word};
 use crate::layout::file_name;
+use crate::pattern::pattern;
 use crate::project::Check;
 
 /// In order of preference: `test` often adds lint, coverage or an audit that needs the network.
@@ -21,6 +22,7 @@ enum Runner {
     Mocha,
     Node,
     Ava,
+    Bun,
     /// It prints TAP unasked.
     Tape,
 }
@@ -33,6 +35,7 @@ impl Runner {
             (Self::Jest, runs("jest") || runs("react-scripts") && runs("test")),
             (Self::Mocha, runs("mocha") || runs("_mocha") && !runs("istanbul")),
             (Self::Node, (runs("node") || runs("tsx")) && runs("--test")),
+            (Self::Bun, command.contains("bun test")),
             (Self::Ava, runs("ava")),
             (Self::Tape, runs("tape")),
         ];
@@ -78,6 +81,10 @@ pub(super) fn test_check<'p>(
     // without the script.
     let needed = all[..=at].iter().filter(|command| !lints(command));
     let needed = needed.copied().collect::<Vec<_>>().join(" && ");
+    let needed = match runner {
+        Runner::Mocha => pattern(r" (?:-R|--reporter)[ =]\S+").replace_all(&needed, "").into(),
+        _ => needed,
+    };
     let run = |arguments: &str| match package.folder.as_str() {
         _ if needed == body.trim() => manager.run(package, script, arguments),
         "" => format!("{needed} {arguments}").trim_end().into(),
@@ -105,6 +112,9 @@ pub(super) fn test_check<'p>(
                  --test-reporter-destination=stdout'"
             );
             format!("export NODE_OPTIONS={options}; {}", run(""))
+        }),
+        Runner::Bun => plan.reporting_check(&name, "xml", |xml| {
+            run(&format!("--reporter=junit --reporter-outfile={xml}"))
         }),
         Runner::Ava => plan.check(&name, run("--tap")),
         Runner::Tape => plan.check(&name, run("")),

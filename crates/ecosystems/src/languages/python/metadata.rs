@@ -3,7 +3,12 @@
 use toml::{Table, Value};
 
 use super::plan::TEST_NAMES;
-use crate::detect::Tree;
+use crate::detect::{Tree, word};
+use crate::pattern::pattern;
+
+/// What gives away an extension in C, Cython or Rust.
+const NATIVE: &str =
+    r"ext[_-]modules|rust_extensions|maturin|setuptools.rust|scikit_build|mesonpy|cffi_modules";
 
 pub(super) struct Metadata {
     pyproject: Value,
@@ -11,21 +16,59 @@ pub(super) struct Metadata {
     legacy: String,
     /// Whether pip can install it.
     pub is_package: bool,
+    /// Whether it has a compiled extension.
+    pub is_native: bool,
     /// The version of a released archive, which has no git tags to derive it from.
-    pub released_version: Option<String>,
+    released_version: Option<String>,
 }
 
 impl Metadata {
     pub fn read(tree: &Tree) -> Self {
-        let pyproject =
-            Value::Table(tree.text("pyproject.toml").parse::<Table>().unwrap_or_default());
+        let manifest = tree.text("pyproject.toml");
+        let pyproject = Value::Table(manifest.parse::<Table>().unwrap_or_default());
         let legacy = tree.text("setup.py") + &tree.text("setup.cfg");
         let is_package = tree.has("setup.py")
             || legacy.contains("[metadata]")
             || ["project", "build-system"].iter().any(|key| pyproject.get(key).is_some());
         let released = tree.text("PKG-INFO");
         let version = released.lines().find_map(|line| line.strip_prefix("Version: "));
-        Self { pyproject, legacy, is_package, released_version: version.map(String::from) }
+        let is_native =
+            is_package && [&manifest, &legacy].iter().any(|it| pattern(NATIVE).is_match(it));
+        let released_version = version.map(String::from);
+        Self { pyproject, legacy, is_package, is_native, released_version }
+    }
+
+    /// The program that holds the project's lock file, and its command to install.
+    pub fn manager(&self, tree: &Tree) -> Option<(&'static str, &'static str)> {
+        let only_poetry_can = self.at(&["tool", "poetry"]).is_some() && !self.is_package;
+        if self.is_native {
+            None
+        } else if tree.has("poetry.lock") || only_poetry_can {
+            Some(("poetry", "poetry install --no-interaction --all-extras"))
+        } else {
+            tree.has("pdm.lock").then_some(("pdm", "PDM_CHECK_UPDATE=false pdm sync"))
+        }
+    }
+
+    /// `install`, told the project's version if git cannot tell it.
+    pub fn pinned(&self, install: &str) -> String {
+        match &self.released_version {
+            Some(version) => format!("SETUPTOOLS_SCM_PRETEND_VERSION={} {install}", word(version)),
+            None => install.into(),
+        }
+    }
+
+    pub fn build_requirements(&self) -> Vec<&str> {
+        let declared = self.at(&["build-system", "requires"]).and_then(Value::as_array);
+        let declared = declared.into_iter().flatten().filter_map(Value::as_str);
+        // A project with only a setup.py declares none.
+        let implied =
+            [("setuptools", true), ("wheel", true), ("cython", self.legacy.contains("Cython"))];
+        implied
+            .into_iter()
+            .filter_map(|(name, is_needed)| is_needed.then_some(name))
+            .chain(declared)
+            .collect()
     }
 
     /// False when the source can be imported just as it is.

@@ -1,7 +1,8 @@
 //! Sets up a project with uv or pip, or with nothing to install.
 
 use super::metadata::Metadata;
-use crate::detect::{Plan, TOOLS, Tree, first_of, going_without, word};
+use super::server;
+use crate::detect::{Plan, TOOLS, Tree, first_of, going_without, if_missing, word};
 
 /// Outside the checkout, where no tool mistakes it for the project's code.
 const VENV: &str = "$HOME/venv";
@@ -26,16 +27,26 @@ pub(super) fn plan(plan: &mut Plan, tree: &Tree) {
     if with_pytest
         || asks_its_version
         || metadata.needs_installing()
+        || metadata.is_native
+        || metadata.manager(tree).is_some()
         || tree.has("requirements.txt")
     {
         plan.env("VIRTUAL_ENV", VENV);
         plan.path.push(format!("{VENV}/bin"));
-        if tree.has("uv.lock") {
+        if tree.has("uv.lock") && !metadata.is_native {
             install_with_uv(plan, tree, &metadata, package);
         } else {
-            install_with_pip(plan, tree, &metadata, package);
+            plan.setup.push(format!("[ -x \"{VENV}/bin/pip\" ] || python3 -m venv \"{VENV}\""));
+            install_locked(plan, tree, &metadata, package);
         }
     }
+    if metadata.is_native {
+        // setuptools would keep an extension whose headers have changed.
+        plan.build.push("rm -rf build/{lib,temp}.*".into());
+        plan.build.push("git ls-files -z --others -- '*.so' ':!target' | xargs -0 rm -f".into());
+        plan.build.push(metadata.pinned(&pip("--no-build-isolation --no-deps -e .")));
+    }
+    server::plan(plan, tree);
 
     if with_pytest && !tests.is_empty() {
         plan.reporting_check("pytest", "xml", |xml| {
@@ -43,6 +54,8 @@ pub(super) fn plan(plan: &mut Plan, tree: &Tree) {
                 "python -m pytest -q --color=no --continue-on-collection-errors --junitxml={xml}"
             )
         });
+    } else if tree.has("manage.py") && !tests.is_empty() {
+        plan.check("django", "python3 manage.py test --noinput --verbosity 2".into());
     } else if let Some(test) = tests.first() {
         // Discovery enters packages only, so a plain folder of tests has to be named.
         let folder = test.rsplit_once('/').map(|(folder, _)| folder);
@@ -50,20 +63,21 @@ pub(super) fn plan(plan: &mut Plan, tree: &Tree) {
         let start = word(folder.unwrap_or("."));
         plan.check("unittest", format!("python3 -m unittest discover -v -s {start}"));
     }
-    if tree.mentions(&CONFIG_FILES, "ext_modules") || tree.mentions(&CONFIG_FILES, "maturin") {
-        let line = "build = \"pip install --no-build-isolation --no-deps -e .\"";
-        plan.advise("Native extensions are not rebuilt after a change", line);
-    }
+}
+
+/// Has set-up install a program from PyPI, apart from the project, unless it is there already.
+pub fn install_program(plan: &mut Plan, name: &str) {
+    let install = format!("python3 -m venv \"{TOOLS}\"; \"{TOOLS}/bin/pip\" install -q {name}");
+    plan.tool("python");
+    plan.setup.push(if_missing(name, &install));
+    plan.path.push(format!("{TOOLS}/bin"));
 }
 
 fn install_with_uv(plan: &mut Plan, tree: &Tree, metadata: &Metadata, package: Option<&str>) {
     plan.env("UV_PROJECT_ENVIRONMENT", VENV);
     // `uv run` would otherwise look for the network.
     plan.env("UV_NO_SYNC", "1");
-    plan.path.push(format!("{TOOLS}/bin"));
-    plan.setup.push(format!(
-        "command -v uv || {{ python3 -m venv \"{TOOLS}\" && \"{TOOLS}/bin/pip\" install -q uv; }}"
-    ));
+    install_program(plan, "uv");
     let extra = metadata.test_extra().map(|name| format!(" --extra {name}")).unwrap_or_default();
     let group = metadata.test_group().map(|name| format!(" --group {name}")).unwrap_or_default();
     let sync = "uv sync --frozen --all-packages";
@@ -84,30 +98,45 @@ fn install_with_uv(plan: &mut Plan, tree: &Tree, metadata: &Metadata, package: O
     }
 }
 
-fn install_with_pip(plan: &mut Plan, tree: &Tree, metadata: &Metadata, package: Option<&str>) {
-    plan.setup.push(format!("[ -x \"{VENV}/bin/pip\" ] || python3 -m venv \"{VENV}\""));
-    let pip = |arguments: &str| format!("\"{VENV}/bin/pip\" install -q {arguments}");
+/// Installs the versions that Poetry or PDM locked, or else those that pip finds.
+fn install_locked(plan: &mut Plan, tree: &Tree, metadata: &Metadata, package: Option<&str>) {
+    let with_pip = pip_steps(tree, metadata, package);
+    let Some((manager, install)) = metadata.manager(tree) else {
+        return plan.setup.extend(with_pip);
+    };
+    install_program(plan, manager);
+    let notice = going_without(&format!("the versions that {manager} would choose"));
+    plan.setup.push(format!("if ! {install}; then\n{notice}\n{}\nfi", with_pip.join("\n")));
+    plan.setup.push(first_of([imports("pytest"), pip("pytest")]));
+}
+
+fn pip_steps(tree: &Tree, metadata: &Metadata, package: Option<&str>) -> Vec<String> {
+    let pip_all = |requirements: &[&str]| {
+        pip(&requirements.iter().map(|it| word(it)).collect::<Vec<_>>().join(" "))
+    };
+    let mut steps = Vec::new();
     if tree.has("requirements.txt") && !metadata.is_package {
-        plan.setup.push(pip("-r requirements.txt"));
+        steps.push(pip("-r requirements.txt"));
     }
 
     // Old test dependencies may no longer install, which leaves the project itself usable.
     if let Some(file) = test_requirements_file(tree) {
-        plan.setup.push(first_of([pip(&format!("-r {}", word(file))), going_without(file)]));
+        steps.push(first_of([pip_all(&["-r", file]), going_without(file)]));
     }
     let requirements = metadata.test_requirements();
     if !requirements.is_empty() {
-        let words: Vec<_> = requirements.iter().map(|requirement| word(requirement)).collect();
-        plan.setup.push(first_of([pip(&words.join(" ")), going_without("the test dependencies")]));
+        steps.push(first_of([pip_all(&requirements), going_without("the test dependencies")]));
     }
-    plan.setup.push(pip("pytest"));
+    steps.push(pip("pytest"));
+    // An extension is built again after each change, with no network to fetch its build tools from.
+    let isolation = if metadata.is_native { "--no-build-isolation " } else { "" };
+    if metadata.is_native {
+        steps.push(pip_all(&metadata.build_requirements()));
+    }
 
     // The project goes last, to replace any released copy that those brought in.
     if metadata.is_package {
-        let pinned = metadata.released_version.as_deref().map(word);
-        let pinned = pinned.map(|version| format!("SETUPTOOLS_SCM_PRETEND_VERSION={version} "));
-        let install =
-            |target: &str| pinned.clone().unwrap_or_default() + &pip(&format!("-e {target}"));
+        let install = |target: &str| metadata.pinned(&pip(&format!("{isolation}-e {target}")));
         let installs = match metadata.test_extra() {
             Some(extra) => vec![
                 install(&format!("'.[{extra}]'")),
@@ -115,8 +144,13 @@ fn install_with_pip(plan: &mut Plan, tree: &Tree, metadata: &Metadata, package: 
             ],
             None => vec![install(".")],
         };
-        plan.setup.push(first_of(installs.into_iter().chain(package.map(uninstalled))));
+        steps.push(first_of(installs.into_iter().chain(package.map(uninstalled))));
     }
+    steps
+}
+
+fn pip(arguments: &str) -> String {
+    format!("\"{VENV}/bin/pip\" install -q {arguments}")
 }
 
 /// The last resort of an install that fails, as one does with no network: it works as it is.

@@ -1,28 +1,97 @@
-//! Makes a test of pasted code.
+//! Makes a test of pasted Rust, in the crate that it uses.
 
-use std::collections::BTreeSet;
+use toml::Table;
 
-pub fn as_test(code: &str) -> String {
-    let test = if code.contains("#[test]") {
+use crate::detect::word;
+use crate::layout::is_aside;
+use crate::pattern::pattern;
+use crate::snippet::{Code, Pasted, Script};
+
+pub const PASTED: Pasted = Pasted {
+    labels: &["rust", "rs"],
+    looks: &[r"fn main\(", r"#\[test\]", r"^use \w+::"],
+    preambles: &[r"^thread '", r"^\s*(?:Compiling|Finished|Running) [\w`]"],
+    crashes: &[
+        // Before 1.73. Since then, the message has the next line to itself.
+        r"panicked at '(.+?)(?:', \S+:\d+.*)?$",
+        r" panicked at .*:\n(.+)",
+        // The standard panics, which people often quote alone.
+        r"^((?:index out of bounds: |attempt to |called `\w+::unwrap\(\)` on |assertion failed: |(?:start |end )?byte index \d|range (?:start|end) index \d|slice index starts at |internal error: entered unreachable|capacity overflow).*)",
+        r"^(fatal runtime error: stack overflow)",
+    ],
+    reworded: &[(r"^assertion failed: `\((left [=!]= right)\)`.*", "assertion `$1` failed")],
+    frames: &[r"^\s*at (\S+\.rs):(\d+):\d+$", r"panicked at (?:'.*', )?(\S+?):(\d+)"],
+    ..Pasted::DEFAULT
+};
+
+const TEST: &str = "reported_crash";
+
+struct Crate {
+    /// Empty at the root, and else ends in `/`.
+    prefix: String,
+    /// As code names it.
+    name: String,
+    has_features: bool,
+}
+
+pub fn scripts(code: &Code) -> Vec<Script> {
+    let named = code.names(r"\b(\w+)::|extern crate (\w+)");
+    let mut crates = crates(code);
+    crates.sort_by_key(|it| (!named.contains(it.name.as_str()), it.prefix.len()));
+    let Some(Crate { prefix, name, has_features }) = crates.first() else { return Vec::new() };
+
+    // Documentation hides lines of its examples behind `# `.
+    let mut text = as_test(&pattern(r"^# ").replace_all(code.text, ""));
+    let is_library = code.tree.has(&format!("{prefix}src/lib.rs")) || named.contains(name.as_str());
+    if is_library && !code.names(r"extern crate (\w+)").contains(name.as_str()) {
+        // In the 2015 edition, `use` finds only the crates that were declared.
+        text += &format!("\nextern crate {name};\n");
+    }
+    if is_library && !code.names(r"\buse (\w+)").contains(name.as_str()) {
+        let root = code.tree.text(&format!("{prefix}src/lib.rs"));
+        let modules =
+            pattern(r"^pub mod (\w+)").captures_iter(&root).map(|it| format!(", {}::*", &it[1]));
+        // A module that a feature turns off could not be imported.
+        let modules: String =
+            modules.filter(|_| !named.contains(name.as_str()) && !*has_features).collect();
+        text += &format!("#[allow(unused_imports)]\nuse {name}::{{*{modules}}};\n");
+    }
+
+    let manifest = word(&format!("{prefix}Cargo.toml")).into_owned();
+    let member =
+        if prefix.is_empty() { String::new() } else { format!(" --manifest-path {manifest}") };
+    let command = format!("RUST_BACKTRACE=1 cargo test --quiet{member} --test {TEST}");
+    let with_features = has_features.then(|| format!("{command} --all-features"));
+    let path = format!("{prefix}tests/{TEST}.rs");
+    [command].into_iter().chain(with_features).map(|it| Script::new(&path, &text, it)).collect()
+}
+
+fn crates(code: &Code) -> Vec<Crate> {
+    let manifests = code.tree.paths().filter(|path| !is_aside(path));
+    let crates = manifests.filter_map(|path| {
+        let prefix = path.strip_suffix("Cargo.toml")?.into();
+        let manifest: Table = code.tree.text(path).parse().ok()?;
+        let name =
+            ["lib", "package"].iter().find_map(|it| manifest.get(*it)?.get("name")?.as_str())?;
+        Some(Crate {
+            prefix,
+            name: name.replace('-', "_"),
+            has_features: manifest.contains_key("features"),
+        })
+    });
+    crates.collect()
+}
+
+fn as_test(code: &str) -> String {
+    if code.contains("#[test]") || code.contains("::test]") {
         code.into()
     } else if code.contains("fn main(") {
         format!(
-            "{code}\n#[test]\nfn reported_crash() -> impl std::process::Termination {{\n    main()\n}}\n"
+            "{code}\n#[test]\nfn {TEST}() -> impl std::process::Termination {{\n    main()\n}}\n"
         )
     } else {
-        let body: String = code.lines().map(|line| format!("    {line}\n")).collect();
-        let end = if code.trim_end().ends_with(')') { "    ;\n" } else { "" };
-        let result = "Result<(), Box<dyn std::error::Error>>";
-        format!("#[test]\nfn reported_crash() -> {result} {{\n{body}{end}    Ok(())\n}}\n")
-    };
-    // In the 2015 edition, `use` finds only the crates that were declared.
-    let used = code.lines().filter_map(|line| Some(line.strip_prefix("use ")?.split_once("::")?.0));
-    let undeclared = used.filter(|name| {
-        name.starts_with(char::is_lowercase)
-            && !["std", "core", "crate", "self", "super"].contains(name)
-            && !code.contains("extern crate ")
-            && !code.contains("mod ")
-    });
-    let crates: BTreeSet<_> = undeclared.collect();
-    crates.iter().fold(test, |test, name| format!("{test}\nextern crate {name};\n"))
+        let end = if code.trim_end().ends_with(')') { ";\n" } else { "" };
+        let result = "std::result::Result<(), Box<dyn std::error::Error>>";
+        format!("#[test]\nfn {TEST}() -> {result} {{\n{code}{end}Ok(())\n}}\n")
+    }
 }

@@ -2,20 +2,17 @@
 
 use serde_json::{Value, json};
 
+use super::sample::Sample;
 use super::script::{EXAMPLES, example};
-use crate::support::{Machine, Repo};
+use crate::support::Machine;
 
 fn investigate(machine: &Machine, issue: &str) -> Value {
     machine.run(&["investigate", issue, "--repo", "repo", "--json"]).exits(0).json()["result"]
         .take()
 }
 
-/// `setup` runs for real, so these projects have no dependencies.
 fn findings(files: &[(&str, &str)], report: &str) -> Value {
-    let machine = Machine::new();
-    Repo::init(machine.path("repo")).commit("Start", files);
-    machine.write("issue.md", format!("# It crashes\n\n{report}"));
-    investigate(&machine, "issue.md")
+    Sample::new(files).investigate(report)
 }
 
 #[track_caller]
@@ -65,4 +62,30 @@ fn a_block_that_fails_by_itself_or_in_another_way_is_no_reproduction() {
         let findings = findings(&[("calc.py", "def share(of):\n    return 100 / of")], &report);
         assert_eq!([&findings["outcome"], &findings["reason"]], ["skipped", "needs-model"]);
     }
+}
+
+#[test]
+fn a_report_that_cannot_be_run_is_told_what_it_lacks() {
+    let findings = findings(&[("calc.py", "")], "```python\nimport calc\n```\nIt is wrong.");
+    assert!(
+        findings["remedy"].as_str().unwrap().contains("does not quote the error"),
+        "{findings:#}"
+    );
+}
+
+#[test]
+fn a_name_is_imported_from_where_the_project_has_it() {
+    let python = [("share/__init__.py", "def share(of):\n    return 100 / of")];
+    let report = "```\n>>> share(0)\nZeroDivisionError: division by zero\n```";
+    crashes_at(&findings(&python, report), "share/__init__.py", 2);
+
+    let rust = [
+        ("Cargo.toml", "[package]\nname = 'halves'\nversion = '0.1.0'"),
+        ("src/lib.rs", "pub mod fair {\n    pub fn share(of: u32) -> u32 { 100 / of }\n}"),
+    ];
+    crashes_at(
+        &findings(&rust, "```rust\nshare(0)\n```\n`attempt to divide by zero`"),
+        "src/lib.rs",
+        2,
+    );
 }

@@ -1,0 +1,118 @@
+//! Finds the blocks of code in a report, and the language of each.
+
+use comrak::nodes::NodeValue;
+
+use super::errors::announces_crash;
+use super::{Exchange, Pasted};
+use crate::detect::{Tree, main_language};
+use crate::ecosystem::Ecosystem;
+use crate::languages::ALL;
+use crate::pattern::{any_matches, pattern};
+
+/// Labels that do not say what the block is.
+const VAGUE_LABELS: [&str; 5] = ["", "text", "txt", "console", "code"];
+/// A line that starts with a call or an assignment, in almost any language.
+const STATEMENT: &str =
+    r"^\s*(?:[\w<>\[\], ]+ :?= \S|(?:new |await )?[\w.:$>-]+!?\(.*[)({,];?\s*(?:$|//|#))";
+
+pub struct Block {
+    /// Where it starts in the report, counted from 0.
+    pub line: usize,
+    /// In lower case.
+    pub label: String,
+    pub language: &'static dyn Ecosystem,
+    exchanges: Vec<Exchange>,
+}
+
+pub fn runnable(markdown: &str, tree: &Tree) -> Vec<Block> {
+    let arena = comrak::Arena::new();
+    let document = comrak::parse_document(&arena, markdown, &comrak::Options::default());
+    let own = main_language(tree);
+    let blocks = document.descendants().filter_map(|node| {
+        let node = node.data.borrow();
+        let NodeValue::CodeBlock(block) = &node.value else { return None };
+        let label = block.info.split([' ', ',']).next().unwrap_or_default().to_lowercase();
+        let language = language_of(&label, &block.literal, own)?;
+        Block::new(node.sourcepos.start.line - 1, label, language, &block.literal)
+    });
+    let blocks: Vec<_> = blocks.collect();
+    // Its prompts mark a transcript as clearly as the missing fence would.
+    let unfenced = || Block::new(0, String::new(), prompting(markdown)?, markdown);
+    if blocks.is_empty() { unfenced().into_iter().collect() } else { blocks }
+}
+
+/// The language whose prompts appear in `text`.
+fn prompting(text: &str) -> Option<&'static dyn Ecosystem> {
+    ALL.iter().copied().find(|it| it.pasted().prompts.is_some_and(|it| it.appear_in(text)))
+}
+
+/// `own` is the project's language, which a block most likely shares.
+fn language_of(
+    label: &str,
+    text: &str,
+    own: Option<&'static dyn Ecosystem>,
+) -> Option<&'static dyn Ecosystem> {
+    let mut languages = own.into_iter().chain(ALL.iter().copied());
+    if let Some(language) = prompting(text) {
+        Some(language)
+    } else if VAGUE_LABELS.contains(&label) {
+        let likely = languages.find(|language| any_matches(language.pasted().looks, text));
+        likely.or(own.filter(|_| pattern(STATEMENT).is_match(text)))
+    } else {
+        languages.find(|language| language.pasted().labels.contains(&label))
+    }
+}
+
+impl Block {
+    fn new(
+        line: usize,
+        label: String,
+        language: &'static dyn Ecosystem,
+        text: &str,
+    ) -> Option<Self> {
+        let pasted = language.pasted();
+        let exchanges = match pasted.prompts.as_ref().filter(|it| it.are_used_in(text)) {
+            Some(prompts) => prompts.exchanges(text),
+            None => vec![Exchange { typed: before_output(text), printed: String::new() }],
+        };
+        let has_code = exchanges.iter().any(|exchange| !exchange.typed.trim().is_empty());
+        has_code.then_some(Self { line, label, language, exchanges })
+    }
+
+    /// The code up to the statement that printed `symptom`, since what follows might fail even once
+    /// the bug is gone. Statements that crashed in another way are left out.
+    pub fn up_to(&self, symptom: &str) -> Vec<Exchange> {
+        let pasted = self.language.pasted();
+        let is_it = |exchange: &Exchange| exchange.printed.contains(symptom);
+        let last = self.exchanges.iter().position(is_it).unwrap_or(self.exchanges.len() - 1);
+        let kept = self.exchanges[..last].iter().filter(|it| !announces_crash(&it.printed));
+        let without_symptom = |exchange: &Exchange| Exchange {
+            typed: without_remarks(&exchange.typed, symptom, &pasted),
+            printed: exchange.printed.clone(),
+        };
+        kept.chain([&self.exchanges[last]]).map(without_symptom).collect()
+    }
+}
+
+/// The block's code, flush left, without the output that was pasted below it.
+fn before_output(text: &str) -> String {
+    let languages: Vec<_> = ALL.iter().map(|language| language.pasted()).collect();
+    let is_output = |line: &&str| {
+        let comments = |it: &Pasted| line.trim_start().starts_with(it.comment);
+        let traces = |it: &Pasted| any_matches(it.preambles, line) || any_matches(it.frames, line);
+        !languages.iter().any(comments) && (announces_crash(line) || languages.iter().any(traces))
+    };
+    let lines: Vec<_> = text.lines().take_while(|line| !is_output(line)).collect();
+    let indents = lines.iter().filter_map(|line| line.find(|letter| !matches!(letter, ' ' | '\t')));
+    let indent = indents.min().unwrap_or(0);
+    lines.iter().flat_map(|line| [line.get(indent..).unwrap_or_default(), "\n"]).collect()
+}
+
+/// `code` without the comments that quote `symptom`.
+fn without_remarks(code: &str, symptom: &str, language: &Pasted) -> String {
+    let lines = code.lines().map(|line| {
+        let remark = line.find(symptom).and_then(|start| line[..start].rfind(language.comment));
+        &line[..remark.unwrap_or(line.len())]
+    });
+    lines.flat_map(|line| [line, "\n"]).collect()
+}
