@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Lints and type-checks the example projects and the benchmarks.
+# Lints and type-checks the example projects, the benchmarks and the check against the vendors' SDKs.
 
 if [ ! -x "$TOOLS/python-checks/bin/mypy" ]; then
   python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
@@ -13,3 +13,9 @@ for example in examples/{library,cli,http,admin}/project; do
   "$TOOLS/python-checks/bin/mypy" --strict --cache-dir "$TOOLS/python-checks/cache" "$example"
 done
 "$TOOLS/python-checks/bin/mypy" --strict --cache-dir "$TOOLS/python-checks/cache" --config-file bench/pyproject.toml bench
+
+vendors=crates/reprobot/tests/it/routing/vendors
+"$TOOLS/python-checks/bin/ruff" check --no-cache --line-length 100 --select E,F,W,I,B,UP "$vendors"
+"$TOOLS/python-checks/bin/ruff" format --no-cache --line-length 100 --check "$vendors"
+"$TOOLS/python-checks/bin/mypy" --strict --cache-dir "$TOOLS/python-checks/cache" \
+  --python-executable "$TOOLS/vendor-sdks/bin/python" "$vendors"

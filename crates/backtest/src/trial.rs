@@ -18,7 +18,7 @@ use crate::score::{Mark, Scorecard, Scored};
 
 pub struct Backtest {
     pub runner: Runner,
-    /// For all cases together. `None` if a model has no price, so that dollars cannot be counted.
+    /// For all cases together. `None` if every model is free.
     pub budget_usd: Option<f64>,
     /// How many cases may run at once.
     pub jobs: usize,

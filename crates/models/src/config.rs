@@ -1,13 +1,16 @@
 //! The operator's tables, as they are written.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::num::{NonZeroU32, NonZeroU64};
+use std::str::FromStr;
 use std::time::Duration;
 
 use reprobot_record::run::Policy;
 use reprobot_record::stage::Role;
+use reqwest::header::{HeaderName, HeaderValue};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
+use strum::{Display, EnumString};
 use url::Url;
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -30,6 +33,13 @@ pub struct ProviderConfig {
     pub(crate) api: Option<Api>,
     pub(crate) base_url: Option<BaseUrl>,
     pub(crate) api_key_env: Option<VariableName>,
+    pub(crate) api_key_header: Option<Header<HeaderName>>,
+    #[serde(default)]
+    pub(crate) headers: HashMap<Header<HeaderName>, Header<HeaderValue>>,
+    #[serde(default)]
+    pub(crate) headers_env: HashMap<Header<HeaderName>, VariableName>,
+    pub(crate) workspace_id: Option<Header<HeaderValue>>,
+    pub(crate) stream: Option<bool>,
     pub(crate) timeout_seconds: Option<NonZeroU32>,
 }
 
@@ -55,13 +65,17 @@ pub struct ModelConfig {
     pub(crate) images: Option<bool>,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+/// From least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Display, EnumString)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Effort {
     None,
+    Minimal,
     Low,
     Medium,
     High,
+    Xhigh,
     Max,
 }
 
@@ -111,11 +125,6 @@ impl Limits {
     pub fn day_usd(&self) -> f64 {
         self.day_usd.map_or(100.0, f64::from)
     }
-
-    /// The key of a dollar limit that the operator set, rather than left at its default.
-    pub(crate) fn chosen_dollar_limit(&self) -> Option<&'static str> {
-        self.run_usd.and(Some("limits.run_usd")).or(self.day_usd.and(Some("limits.day_usd")))
-    }
 }
 
 /// A price, a limit or a rank.
@@ -147,6 +156,17 @@ impl TryFrom<String> for BaseUrl {
     fn try_from(text: String) -> Result<Self, Self::Error> {
         let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         url.map(Self).ok_or("expected an address that starts with http:// or https://")
+    }
+}
+
+/// The name or the value of an HTTP header.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Header<T>(pub T);
+
+impl<'de, T: FromStr> Deserialize<'de> for Header<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let parsed = String::deserialize(deserializer)?.parse().map(Self);
+        parsed.map_err(|_| D::Error::custom("expected text that can be sent in an HTTP header"))
     }
 }
 

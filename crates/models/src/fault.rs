@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use reprobot_record::run::ErrorCode;
 use reqwest::header::HeaderMap;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 const SPENT_QUOTA: [&str; 8] = [
     "insufficient_quota",
@@ -28,10 +28,19 @@ const OVERFLOW: [&str; 8] = [
     "exceeds the maximum number of tokens",
     "request_too_large",
 ];
-const FIRST_BACKOFF: Duration = Duration::from_millis(250);
+/// The status that goes with an error inside a reply of status 200, by a word of its type or code.
+const STATUS_OF_KIND: [(&str, u16); 9] = [
+    ("overloaded", 529),
+    ("rate_limit", 429),
+    ("quota", 429),
+    ("authentication", 401),
+    ("permission", 403),
+    ("not_found", 404),
+    ("context_length", 400),
+    ("invalid", 400),
+    ("policy", 400),
+];
 const LONGEST_WAIT: Duration = Duration::from_secs(3_600);
-/// A model is not left for a fallback any sooner than this.
-const FAIR_WAIT: Duration = Duration::from_secs(20);
 
 #[derive(Debug)]
 pub(crate) struct Fault {
@@ -59,6 +68,23 @@ impl Fault {
         }
     }
 
+    /// A call that would fail in the same way again.
+    pub fn lasting(detail: impl Into<String>) -> Self {
+        Self { passing: false, ..Self::unanswered(ErrorCode::ProviderError, detail, false) }
+    }
+
+    /// Once a stream has begun, and behind some gateways, a failure comes with status 200.
+    pub fn reported_in(reply: &Value) -> Option<Self> {
+        let holders = [reply, &reply["choices"][0], &reply["response"]];
+        let nested = holders.into_iter().map(|it| &it["error"]).find(|error| !error.is_null());
+        let error = nested.or((reply["type"] == "error").then_some(reply))?;
+        let kind = format!("{} {}", error["type"], error["code"]);
+        let by_kind = || STATUS_OF_KIND.iter().find(|it| kind.contains(it.0)).map(|it| it.1);
+        let status = error["code"].as_u64().and_then(|code| u16::try_from(code).ok());
+        let body = json!({"error": error}).to_string();
+        Some(Self::of_response(status.or_else(by_kind).unwrap_or(502), &HeaderMap::new(), &body))
+    }
+
     pub fn of_response(status: u16, headers: &HeaderMap, body: &str) -> Self {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
         let lowercase = body.to_lowercase();
@@ -77,27 +103,21 @@ impl Fault {
             400 if mentions(&OVERFLOW) => (ErrorCode::ContextOverflow, false),
             _ => (ErrorCode::ProviderError, matches!(status, 408 | 500..)),
         };
-        let message = [
-            "/error/message",
-            "/0/error/message",
-            "/errors/0/message",
-            "/error/0/message",
-            "/error",
-            "/message",
-            "/detail",
-        ]
-        .iter()
-        .find_map(|path| json.pointer(path)?.as_str());
+        let message = message(&json).unwrap_or_else(|| "no reason given".into());
         let remedy = match code {
             ErrorCode::ContextOverflow => {
                 "; set the model's `context_tokens` in the operator's config"
+            }
+            _ if mentions(&["anthropic-workspace-id"]) => "; set the provider's `workspace_id`",
+            _ if mentions(&["use /v1/responses"]) => {
+                "; set the provider's `api` to `openai-responses`"
             }
             _ => "",
         };
         Self {
             code,
             status: Some(status),
-            detail: format!("HTTP {status}: {}{remedy}", message.unwrap_or("no reason given")),
+            detail: format!("HTTP {status}: {message}{remedy}"),
             passing: passing && headers.get("x-should-retry").is_none_or(|it| it != "false"),
             retry_after: retry_after(headers, &json),
             billable: false,
@@ -114,33 +134,25 @@ impl Fault {
     }
 }
 
-/// What decides how long a failing model is borne with.
-#[derive(Clone, Copy)]
-pub(crate) struct Patience {
-    pub has_fallback: bool,
-    pub has_work_to_lose: bool,
-}
-
-impl Patience {
-    /// How much of the run's time one reply may take. A model that hangs must leave some over.
-    pub fn share_of(self, time_left: Duration) -> Duration {
-        let share = (time_left * 2 / 3).max(FAIR_WAIT).min(time_left);
-        if self.has_fallback { share } else { time_left }
-    }
-
-    /// The wait before trying again, after `retried` retries. None to give the model up.
-    pub fn wait(self, fault: &Fault, retried: u32) -> Option<Duration> {
-        let (retries, longest_seconds) = match (self.has_fallback, self.has_work_to_lose) {
-            (true, _) if fault.code == ErrorCode::Timeout => (0, 0),
-            (true, _) => (2, 10),
-            (false, false) => (2, 120),
-            (false, true) => (6, 120),
-        };
-        let backoff = (FIRST_BACKOFF * 2u32.pow(retried)).mul_f64(rand::random_range(0.75..1.25));
-        let wait = fault.retry_after.unwrap_or(backoff);
-        let is_bearable = retried < retries && wait <= Duration::from_secs(longest_seconds);
-        (fault.passing && is_bearable).then_some(wait)
-    }
+fn message(body: &Value) -> Option<String> {
+    let places = [
+        "/error/message",
+        "/0/error/message",
+        "/errors/0/message",
+        "/error/0/message",
+        "/error",
+        "/message",
+        "/detail",
+    ];
+    let outer = places.iter().find_map(|path| body.pointer(path)?.as_str())?;
+    // OpenRouter says only that a provider failed, and puts that provider's body here.
+    let inner = match &body["error"]["metadata"]["raw"] {
+        Value::String(raw) => {
+            serde_json::from_str(raw).map_or_else(|_| Some(raw.clone()), |raw| message(&raw))
+        }
+        raw => message(raw),
+    };
+    Some(inner.map_or_else(|| outer.into(), |inner| format!("{outer}: {inner}")))
 }
 
 fn retry_after(headers: &HeaderMap, body: &Value) -> Option<Duration> {
@@ -208,20 +220,34 @@ mod tests {
     }
 
     #[test]
-    fn a_conversation_with_no_fallback_outlasts_an_outage_of_some_seconds() {
-        let outage = Fault::of_response(503, &HeaderMap::new(), "");
-        let patience = Patience { has_fallback: false, has_work_to_lose: true };
-        let waits: Vec<_> = (0..).map_while(|retried| patience.wait(&outage, retried)).collect();
-        assert!(waits.is_sorted() && waits.iter().sum::<Duration>() > Duration::from_secs(10));
+    fn an_error_inside_a_stream_means_what_its_status_would() {
+        use ErrorCode::*;
+        let failed =
+            |code| json!({"type": "response.failed", "response": {"error": {"code": code}}});
+        let cases = [
+            (json!({"type": "error", "error": {"type": "overloaded_error"}}), ProviderError, true),
+            (json!({"type": "error", "code": "rate_limit_exceeded"}), RateLimited, true),
+            (json!({"error": {"type": "insufficient_quota"}}), QuotaExhausted, false),
+            (json!({"error": {"code": 503, "status": "UNAVAILABLE"}}), ProviderError, true),
+            (failed("context_length_exceeded"), ContextOverflow, false),
+            (failed("invalid_prompt"), ProviderError, false),
+            (failed("server_error"), ProviderError, true),
+        ];
+        for (event, code, passing) in cases {
+            let fault = Fault::reported_in(&event).unwrap();
+            assert_eq!((fault.code, fault.passing), (code, passing), "{event}");
+        }
+        assert!(Fault::reported_in(&json!({"response": {"error": null}})).is_none());
     }
 
     #[test]
-    fn a_model_that_hangs_leaves_time_for_its_fallback() {
-        let seconds = |has_fallback, left| {
-            let patience = Patience { has_fallback, has_work_to_lose: false };
-            patience.share_of(Duration::from_secs(left)).as_secs()
-        };
-        assert_eq!([seconds(true, 60), seconds(true, 5), seconds(false, 60)], [40, 5, 60]);
+    fn openrouters_inner_error_is_shown() {
+        let inner = json!({"error": {"message": "Too dear"}, "request_id": "r"});
+        for raw in [json!("Too dear"), json!(inner.to_string()), inner] {
+            let body = json!({"error": {"message": "Provider failed", "metadata": {"raw": raw}}});
+            let fault = Fault::of_response(400, &HeaderMap::new(), &body.to_string());
+            assert_eq!(fault.detail, "HTTP 400: Provider failed: Too dear");
+        }
     }
 
     #[test]

@@ -74,7 +74,7 @@ fn demerit(model: &Model, policy: Policy) -> f64 {
         Policy::Priority | Policy::Balanced => 0.0,
         // A run reads far more than it writes.
         Policy::Cheap => {
-            model.price().map_or(f64::INFINITY, |price| 3.0 * price.input + price.output)
+            model.known_price().map_or(f64::INFINITY, |price| 3.0 * price.input + price.output)
         }
         Policy::Quality => -model.quality,
         Policy::Fast if measures.failure_rate > 0.0 => measures.seconds.unwrap_or(f64::INFINITY),

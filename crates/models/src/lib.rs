@@ -5,9 +5,12 @@
 
 mod budget;
 mod config;
+mod family;
 mod fault;
 mod health;
 mod model;
+mod ollama;
+mod patience;
 mod price;
 mod provider;
 mod router;

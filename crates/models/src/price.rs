@@ -1,11 +1,12 @@
 //! What tokens cost, and the snapshot of a public price list.
 
+use crate::config::Effort;
 use crate::usage::Tokens;
 
 const SNAPSHOT: &str = include_str!("../data/prices.txt");
 
 /// Dollars for a million tokens.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Price {
     pub input: f64,
     pub output: f64,
@@ -14,6 +15,11 @@ pub(crate) struct Price {
 }
 
 impl Price {
+    pub const FREE: Self = Self { input: 0.0, output: 0.0, cache_read: 0.0, cache_write: 0.0 };
+    /// For a paid model whose price is unknown: that of the snapshot's dearest Claude.
+    pub const CAUTIOUS: Self =
+        Self { input: 10.0, output: 50.0, cache_read: 1.0, cache_write: 12.5 };
+
     pub fn of(self, tokens: Tokens) -> f64 {
         let fresh = tokens.input.saturating_sub(tokens.cache_read + tokens.cache_write);
         let millionths = fresh as f64 * self.input
@@ -29,21 +35,24 @@ impl Price {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Listing {
     pub price: Price,
     pub context_tokens: u64,
     pub max_output_tokens: u64,
+    pub efforts: Vec<Effort>,
 }
 
 pub(crate) fn listing(name: &str) -> Option<Listing> {
     let line = SNAPSHOT.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' '))?;
-    let numbers: Vec<f64> = line.split(' ').map_while(|number| number.parse().ok()).collect();
+    let (numbers, efforts) = line.rsplit_once(' ')?;
+    let numbers: Vec<f64> = numbers.split(' ').map_while(|number| number.parse().ok()).collect();
     let [input, output, cache_read, cache_write, context, max_output] = numbers.try_into().ok()?;
     Some(Listing {
         price: Price { input, output, cache_read, cache_write },
         context_tokens: context as u64,
         max_output_tokens: max_output as u64,
+        efforts: efforts.split(',').filter_map(|effort| effort.parse().ok()).collect(),
     })
 }
 

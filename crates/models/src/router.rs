@@ -7,11 +7,12 @@ use reprobot_record::run::{Policy, Requested, Target};
 use reprobot_record::stage::Role;
 
 use crate::config::{Config, ConfigError, Limits};
-use crate::health;
 use crate::model::Model;
+use crate::price::Price;
 use crate::provider::Env;
 use crate::session::{Session, SessionOptions};
 use crate::wire::Client;
+use crate::{health, ollama};
 
 /// Investigate comes first, since the others default to its list.
 const ROLES: [Role; 4] = [Role::Investigate, Role::Classify, Role::Fix, Role::Triage];
@@ -88,6 +89,27 @@ impl Router {
         self.0.routes[&role].iter().map(|model| model.target.clone()).collect()
     }
 
+    /// Whether no model of `role` counts against a dollar limit.
+    pub fn is_free(&self, role: Role) -> bool {
+        self.0.routes[&role].iter().all(|model| model.budgeted_price() == Price::FREE)
+    }
+
+    /// What limits `target` without stopping it, with the remedy.
+    pub fn advice(&self, target: &Target) -> Vec<String> {
+        self.model(target).map(Model::advice).unwrap_or_default()
+    }
+
+    /// Asks a local server for the context of each role's first model, so that the first prompt is
+    /// cut to fit. A server that is down is reported by the call that needs it.
+    pub async fn measure_contexts(&self) {
+        let firsts: Vec<_> = self.0.routes.values().filter_map(|route| route.first()).collect();
+        for model in
+            self.0.models.iter().filter(|it| firsts.iter().any(|first| Arc::ptr_eq(first, it)))
+        {
+            let _ = ollama::measure(self.client(), model).await;
+        }
+    }
+
     pub fn limits(&self) -> Limits {
         self.0.limits
     }
@@ -104,10 +126,7 @@ impl Router {
                  anthropic/claude-sonnet-5-5, or list one under [routing] in the operator's config"
             )));
         }
-        route.iter().try_for_each(|model| {
-            model.endpoint.as_ref().map_err(Clone::clone)?;
-            self.0.limits.chosen_dollar_limit().map_or(Ok(()), |limit| model.check_priced(limit))
-        })
+        route.iter().try_for_each(|model| model.endpoint.as_ref().map(drop).map_err(Clone::clone))
     }
 
     /// Starts the clock and the budget of one run.
@@ -117,15 +136,15 @@ impl Router {
         for role in ROLES {
             routes.insert(role, health::order(self.narrow(role, &options.requested)?, policy));
         }
-        let refuse = |error: ConfigError| RouteError(error.0);
-        let route = &routes[&options.role];
         if !options.dry_run {
-            self.check_route(options.role, route).map_err(refuse)?;
-        }
-        if options.max_cost_usd.is_some() {
-            route.iter().try_for_each(|model| model.check_priced("maxCostUsd")).map_err(refuse)?;
+            self.check_route(options.role, &routes[&options.role])
+                .map_err(|error| RouteError(error.0))?;
         }
         Ok(Session::new(self.clone(), routes, policy, options))
+    }
+
+    pub(crate) fn model(&self, target: &Target) -> Option<&Model> {
+        self.0.models.iter().map(Arc::as_ref).find(|model| model.target == *target)
     }
 
     pub(crate) fn client(&self) -> &Client {

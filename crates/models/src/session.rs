@@ -1,5 +1,6 @@
 //! One run's share of the router: its routes, its budget and its record of calls.
 
+mod attempt;
 mod call;
 
 use std::sync::{Arc, Mutex};
@@ -13,8 +14,10 @@ use tokio::time::Instant;
 
 use crate::budget::{Budget, Charge, Ledger};
 use crate::model::Model;
+use crate::price::Price;
 use crate::router::{Router, Routes};
 use crate::transcript::{BYTES_PER_TOKEN, Transcript};
+use crate::usage::Tokens;
 
 pub struct SessionOptions {
     pub run_id: String,
@@ -90,8 +93,16 @@ impl Session {
 
     /// Takes over the record of a run that was interrupted, so that its limits still hold.
     pub fn resume(&self, routing: Routing, accounting: Accounting) {
+        let tokens = Tokens {
+            input: accounting.input_tokens.unwrap_or(0),
+            output: accounting.output_tokens.unwrap_or(0),
+            cache_read: accounting.cached_input_tokens.unwrap_or(0),
+            cache_write: 0,
+        };
+        let model = routing.resolved.as_ref().and_then(|target| self.0.router.model(target));
+        let budgeted = model.map_or(Price::CAUTIOUS, Model::budgeted_price).of(tokens);
         let spent = Charge {
-            usd: accounting.cost_usd.unwrap_or(0.0),
+            usd: accounting.cost_usd.unwrap_or(budgeted),
             tokens: accounting.total_tokens.unwrap_or(0),
         };
         self.0.budget.carry_over(spent, Duration::from_millis(accounting.runtime_ms));
@@ -146,8 +157,8 @@ impl Session {
 
     /// The limit that is so near that the next call should be the last.
     pub fn shortage(&self, stage: Stage, transcript: &Transcript) -> Option<RunError> {
-        let price = self.next_model(stage.role())?.price().unwrap_or_default();
-        self.0.budget.shortage(price, transcript.tokens())
+        let price = self.next_model(stage.role())?.budgeted_price();
+        self.0.budget.shortage(price, transcript.tokens(), transcript.most_tokens())
     }
 
     fn route(&self, role: Role) -> Vec<Arc<Model>> {

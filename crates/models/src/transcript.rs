@@ -1,9 +1,6 @@
 //! A conversation with a model, in terms that fit every API.
 
-use std::sync::Arc;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
-use genai::chat::ContentPart;
 use reprobot_record::run::Target;
 use serde_json::Value;
 
@@ -11,6 +8,8 @@ use serde_json::Value;
 pub(crate) const BYTES_PER_TOKEN: u64 = 2;
 /// Providers scale an image down, so its tokens do not follow its file size.
 const IMAGE_WEIGHT: usize = 2_000 * BYTES_PER_TOKEN as usize;
+/// What a provider adds to a first request, such as its own instructions on tools.
+const PREAMBLE_TOKENS: u64 = 1_000;
 const MESSAGE_WEIGHT: usize = 32;
 const PRUNED: &str = "[Old output was removed to save room. Run the tool again if you need it.]";
 const REFUSED_IMAGE: &str = "[The picture could not be shown to you. Go on without it.]";
@@ -43,33 +42,49 @@ pub struct Reply {
     pub broken: bool,
 }
 
+pub(crate) struct Turn {
+    pub author: Target,
+    pub reply: Reply,
+    /// None if no provider would take the turn back as it came.
+    pub verbatim: Option<Verbatim>,
+}
+
+/// A turn in its author's format. It may hold signed reasoning, which is valid for no other model.
+pub(crate) struct Verbatim {
+    pub items: Vec<Value>,
+    /// One for each call of the reply.
+    pub call_ids: Vec<String>,
+}
+
+impl Turn {
+    fn weight(&self) -> usize {
+        let size = |value: &Value| value.to_string().len();
+        let Reply { text, calls, .. } = &self.reply;
+        match &self.verbatim {
+            Some(verbatim) => verbatim.items.iter().map(size).sum(),
+            None => text.len() + calls.iter().map(|call| size(&call.args)).sum::<usize>(),
+        }
+    }
+}
+
 pub(crate) enum Message {
     User(String),
     Image {
         media_type: &'static str,
-        base64: Arc<str>,
+        base64: String,
     },
-    /// `parts` holds signed reasoning, which is valid only for its `author`.
-    Assistant {
-        parts: Vec<ContentPart>,
-        author: Target,
-    },
+    Assistant(Turn),
     /// One for each call of the message before, in its order.
     Results(Vec<String>),
 }
 
 impl Message {
     fn weight(&self) -> usize {
-        let of_part = |part: &ContentPart| match part {
-            ContentPart::Text(text) | ContentPart::ReasoningContent(text) => text.len(),
-            ContentPart::ToolCall(call) => call.size(),
-            _ => 0,
-        };
         MESSAGE_WEIGHT
             + match self {
                 Self::User(text) => text.len(),
                 Self::Image { .. } => IMAGE_WEIGHT,
-                Self::Assistant { parts, .. } => parts.iter().map(of_part).sum(),
+                Self::Assistant(turn) => turn.weight(),
                 Self::Results(results) => results.iter().map(String::len).sum(),
             }
     }
@@ -92,7 +107,7 @@ impl Message {
                     *text = PRUNED.into();
                 }
             }
-            Self::User(_) | Self::Assistant { .. } => {}
+            Self::User(_) | Self::Assistant(_) => {}
         }
     }
 }
@@ -123,7 +138,7 @@ impl Transcript {
     }
 
     pub fn show(&mut self, image: &Image) {
-        let base64 = BASE64_STANDARD.encode(&image.bytes).into();
+        let base64 = BASE64_STANDARD.encode(&image.bytes);
         self.push(Message::Image { media_type: image.media_type, base64 });
     }
 
@@ -138,6 +153,12 @@ impl Transcript {
         tokens + (self.weight - weight) as u64 / BYTES_PER_TOKEN
     }
 
+    /// The most tokens that the next request can hold: digits and rare characters take one a byte.
+    pub(crate) fn most_tokens(&self) -> u64 {
+        let (tokens, weight) = self.measured;
+        tokens.max(PREAMBLE_TOKENS) + (self.weight - weight) as u64
+    }
+
     /// Whether pruning would free enough to be worth the loss of the cache.
     pub fn is_worth_pruning(&self) -> bool {
         self.messages.iter().map(Message::prunable_weight).sum::<usize>() >= self.weight / 4
@@ -146,7 +167,7 @@ impl Transcript {
     /// Removes the oldest tool output, aiming to halve the whole. False if there was none.
     pub fn prune(&mut self) -> bool {
         let before = self.weight;
-        let is_reply = |message: &Message| matches!(message, Message::Assistant { .. });
+        let is_reply = |message: &Message| matches!(message, Message::Assistant(_));
         let newest = self.messages.iter().rposition(is_reply).unwrap_or(0);
         let (old, new) = self.messages.split_at_mut(newest);
         // The newest output has not been read yet, so it goes only when nothing else can.
@@ -183,12 +204,12 @@ impl Transcript {
     }
 
     pub(crate) fn has_replies(&self) -> bool {
-        self.messages.iter().any(|message| matches!(message, Message::Assistant { .. }))
+        self.messages.iter().any(|message| matches!(message, Message::Assistant(_)))
     }
 
     /// Adds a reply, after which the provider counted `tokens` in all.
-    pub(crate) fn hear(&mut self, parts: Vec<ContentPart>, author: Target, tokens: Option<u64>) {
-        self.push(Message::Assistant { parts, author });
+    pub(crate) fn hear(&mut self, turn: Turn, tokens: Option<u64>) {
+        self.push(Message::Assistant(turn));
         if let Some(tokens) = tokens {
             self.measured = (tokens, self.weight);
         }

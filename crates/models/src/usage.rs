@@ -1,7 +1,4 @@
 //! The four APIs' reports of usage, brought to one meaning.
-//!
-//! This reads the reply's own JSON: a reply that genai cannot parse is still billed, and genai
-//! turns some missing counts into 0.
 
 use serde_json::Value;
 

@@ -1,190 +1,198 @@
-//! One HTTP call to one model, through genai.
+//! One HTTP call to one model, in any of the four wire formats.
+//!
+//! Replies stay JSON values, since a turn must go back with every field that it came with, known
+//! or not. A stream is folded into the reply that would have come whole, so there is one reader.
 
+mod body;
+mod chat;
+mod gemini;
+mod json;
+mod messages;
+mod reading;
 mod request;
+mod responses;
 
-use std::error::Error as _;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
-use genai::chat::{ChatResponse, ContentPart, StopReason};
-use genai::webc;
 use reprobot_record::run::ErrorCode;
-use reqwest::header::HeaderMap;
+use reqwest::{Method, RequestBuilder};
 use serde_json::Value;
+use url::{Host, Url};
 
+use self::body::Body;
+pub(crate) use self::reading::Answer;
+use self::reading::Reading;
 pub(crate) use self::request::Request;
 use crate::config::Api;
 use crate::fault::Fault;
 use crate::provider::Endpoint;
-use crate::transcript::{Reply, ToolCall};
 use crate::usage::Usage;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
-/// Where each API says why its reply ended.
-const STOP_REASON: [&str; 4] = [
-    "/choices/0/finish_reason",
-    "/incomplete_details/reason",
-    "/stop_reason",
-    "/candidates/0/finishReason",
-];
-/// The provider's filter ended the reply, and would end the next one too.
-const REFUSED: [&str; 6] =
-    ["content_filter", "refusal", "SAFETY", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"];
-/// The reply is unfit for use, but the model may do better.
-const SPOILT: [&str; 3] = ["schema_enforcement_failed", "MALFORMED_FUNCTION_CALL", "RECITATION"];
+/// A stream opens with up to this many events before the model has written anything.
+const OPENING_EVENTS: usize = 3;
+
+trait Format: Sync {
+    fn write(&self, request: &Request) -> Value;
+
+    /// Adds one event of a stream to the reply so far, which starts as null.
+    fn fold(&self, reply: &mut Value, event: Value);
+
+    /// None if this is not a reply in the format.
+    fn read(&self, reply: Value) -> Option<Reading>;
+}
+
+fn format(api: Api) -> &'static dyn Format {
+    match api {
+        Api::Openai => &chat::ChatCompletions,
+        Api::OpenaiResponses => &responses::Responses,
+        Api::Anthropic => &messages::Messages,
+        Api::Gemini => &gemini::GenerateContent,
+    }
+}
 
 /// Loading the system's certificates is slow, so it waits for the first HTTPS call.
 #[derive(Default)]
 pub(crate) struct Client {
-    plain: OnceLock<Result<genai::Client, String>>,
-    secure: OnceLock<Result<genai::Client, String>>,
-}
-
-pub(crate) struct Answer {
-    pub reply: Reply,
-    /// The reply as it must be sent back.
-    pub parts: Vec<ContentPart>,
-    pub usage: Usage,
-    /// A refusal has status 200 and is billed, but nothing in it may be used.
-    pub refusal: Option<Fault>,
+    /// By whether the address is HTTPS, and whether it is on this machine.
+    clients: [[OnceLock<Result<reqwest::Client, String>>; 2]; 2],
 }
 
 impl Client {
-    pub async fn call(&self, request: &Request<'_>) -> Result<Answer, Fault> {
-        let api = request.endpoint.api;
-        let client = self.client_for(request.endpoint)?;
-        match client.exec_chat(request.target(), request.chat(), Some(&request.options())).await {
-            Ok(mut response) => {
-                let body = response.captured_raw_body.take().unwrap_or_default();
-                check_body(api, &body)?;
-                Ok(answer(api, response, &body))
+    /// `received` counts the bytes of the reply as they arrive.
+    pub async fn call(&self, request: &Request<'_>, received: &AtomicU64) -> Result<Answer, Fault> {
+        let Request { endpoint, stage, model, .. } = *request;
+        let format = format(endpoint.api);
+        let post = self
+            .request(Method::POST, endpoint, endpoint.url.clone())?
+            .header("x-reprobot-stage", stage.to_string())
+            .json(&format.write(request));
+        let mut body = Body::of(post, endpoint.timeout, received).await?;
+        // Some servers and gateways answer whole, whatever was asked.
+        let (reply, is_whole) = match body.is_stream() {
+            true => (fold(format, &mut body).await?, body.said_done()),
+            false => (body.json().await?, true),
+        };
+        if let Some(fault) = Fault::reported_in(&reply) {
+            return Err(fault);
+        }
+        let usage = Usage::read(endpoint.api, &reply);
+        let unusable =
+            |detail, billable| Fault::unanswered(ErrorCode::ProviderError, detail, billable);
+        match format.read(reply) {
+            Some(reading) if is_whole || reading.ending.is_some() => {
+                Ok(reading.into_answer(model.target.clone(), usage))
             }
-            // Mostly a tool call whose arguments are not JSON, which the model can mend.
-            Err(genai::Error::ChatResponseGeneration { response_body, .. }) => {
-                check_body(api, &response_body)?;
-                let reply = Reply { broken: true, ..Reply::default() };
-                Ok(Answer {
-                    parts: sendable(Vec::new(), &reply),
-                    reply,
-                    usage: Usage::read(api, &response_body),
-                    refusal: refusal(&response_body),
-                })
-            }
-            Err(genai::Error::WebModelCall { webc_error, .. }) => Err(web_fault(webc_error)),
-            Err(error) => Err(lasting(error.to_string())),
+            _ if is_whole => Err(unusable(
+                "the answer is not a model's reply: check `api` and `base_url`",
+                false,
+            )),
+            _ => Err(unusable("the stream ended before the reply did", true)),
         }
     }
 
-    fn client_for(&self, endpoint: &Endpoint) -> Result<&genai::Client, Fault> {
-        let secure = endpoint.url.scheme() == "https";
-        let client = if secure { &self.secure } else { &self.plain }.get_or_init(|| {
+    /// A request to the endpoint's server that costs nothing: a POST with a body, else a GET.
+    pub async fn fetch(
+        &self,
+        endpoint: &Endpoint,
+        url: Url,
+        body: Option<Value>,
+    ) -> Result<Value, Fault> {
+        let request = match body {
+            Some(body) => self.request(Method::POST, endpoint, url)?.json(&body),
+            None => self.request(Method::GET, endpoint, url)?,
+        };
+        Body::of(request, endpoint.timeout, &AtomicU64::default()).await?.json().await
+    }
+
+    fn request(
+        &self,
+        method: Method,
+        endpoint: &Endpoint,
+        url: Url,
+    ) -> Result<RequestBuilder, Fault> {
+        let (secure, loopback) = (url.scheme() == "https", is_loopback(&url));
+        let client = self.clients[usize::from(secure)][usize::from(loopback)].get_or_init(|| {
             let builder = reqwest::Client::builder()
                 .user_agent(concat!("reprobot/", env!("CARGO_PKG_VERSION")))
                 .connect_timeout(CONNECT_TIMEOUT)
                 // A redirect would carry the key's header to another host.
                 .redirect(reqwest::redirect::Policy::none());
             let builder = if secure { builder } else { builder.tls_certs_only([]) };
-            let http = builder.build().map_err(with_causes)?;
-            genai::Client::builder().with_reqwest(http).build().map_err(|error| error.to_string())
+            // What is meant for a local model must not leave the machine.
+            let builder = if loopback { builder.no_proxy() } else { builder };
+            builder.build().map_err(body::with_causes)
         });
-        client.as_ref().map_err(|error| lasting(error.clone()))
+        let client = client.as_ref().map_err(Fault::lasting)?;
+        Ok(client.request(method, url).headers(endpoint.headers.clone()))
     }
 }
 
-/// Gateways report some failures with status 200, and a wrong address may answer with anything.
-fn check_body(api: Api, body: &Value) -> Result<(), Fault> {
-    if let Some(failed) = [body, &body["choices"][0]].iter().find(|it| !it["error"].is_null()) {
-        let status = failed["error"]["code"].as_u64().and_then(|code| u16::try_from(code).ok());
-        return Err(Fault::of_response(
-            status.unwrap_or(502),
-            &HeaderMap::new(),
-            &failed.to_string(),
-        ));
-    }
-    if let Some(reason) = body["promptFeedback"]["blockReason"].as_str() {
-        return Err(lasting(format!("the prompt was blocked: {reason}")));
-    }
-    let reply = match api {
-        Api::Openai => "/choices/0/message",
-        Api::OpenaiResponses => "/output",
-        Api::Anthropic => "/content",
-        Api::Gemini => "/candidates/0",
-    };
-    body.pointer(reply).map(drop).ok_or_else(not_a_reply)
-}
-
-fn answer(api: Api, response: ChatResponse, body: &Value) -> Answer {
-    let calls = response.content.tool_calls().into_iter();
-    let reply = Reply {
-        text: response.content.texts().join("\n"),
-        calls: calls
-            .map(|call| ToolCall { name: call.fn_name.clone(), args: call.fn_arguments.clone() })
-            .collect(),
-        broken: matches!(response.stop_reason, Some(StopReason::MaxTokens(_)))
-            || SPOILT.contains(&stop_reason(body)),
-    };
-    let mut parts = response.content.into_parts();
-    // Servers that send this field want it back, and some of the others refuse it.
-    if let Some(reasoning) = body["choices"][0]["message"]["reasoning_content"].as_str() {
-        parts.push(ContentPart::ReasoningContent(reasoning.into()));
-    }
-    Answer {
-        parts: sendable(parts, &reply),
-        reply,
-        usage: Usage::read(api, body),
-        refusal: refusal(body),
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
     }
 }
 
-fn stop_reason(body: &Value) -> &str {
-    STOP_REASON.iter().find_map(|path| body.pointer(path)?.as_str()).unwrap_or_default()
-}
-
-fn refusal(body: &Value) -> Option<Fault> {
-    let reason = Some(stop_reason(body)).filter(|reason| REFUSED.contains(reason))?;
-    let reason = body["stop_details"]["explanation"].as_str().unwrap_or(reason);
-    Some(Fault { status: Some(200), ..lasting(format!("it declined to answer: {reason}")) })
-}
-
-/// Providers refuse blank text, and a message with neither text nor calls.
-fn sendable(mut parts: Vec<ContentPart>, reply: &Reply) -> Vec<ContentPart> {
-    if reply.calls.is_empty() && reply.text.trim().is_empty() {
-        return vec![ContentPart::Text("(no reply)".into())];
-    }
-    parts.retain(|part| !matches!(part, ContentPart::Text(text) if text.trim().is_empty()));
-    parts
-}
-
-fn web_fault(error: webc::Error) -> Fault {
-    match error {
-        webc::Error::ResponseFailedStatus { status, body, headers } => {
-            Fault::of_response(status.as_u16(), &headers, &body)
+async fn fold(format: &dyn Format, body: &mut Body<'_>) -> Result<Value, Fault> {
+    let (mut reply, mut count) = (Value::Null, 0);
+    while let Some(event) = body.next_event().await? {
+        if let Some(fault) = Fault::reported_in(&event) {
+            return Err(Fault { billable: count > OPENING_EVENTS, ..fault });
         }
-        webc::Error::Reqwest(error) => {
-            let was_sent = !error.is_connect();
-            Fault::unanswered(ErrorCode::ProviderError, with_causes(error), was_sent)
-        }
-        _ => not_a_reply(),
+        format.fold(&mut reply, event);
+        count += 1;
     }
+    Ok(reply)
 }
 
-fn not_a_reply() -> Fault {
-    Fault::unanswered(
-        ErrorCode::ProviderError,
-        "the answer is not a model's reply: check `api` and `base_url`",
-        false,
-    )
-}
+#[cfg(test)]
+mod tests {
+    use rand::prelude::*;
+    use rand::rngs::StdRng;
+    use serde_json::json;
 
-fn lasting(detail: String) -> Fault {
-    Fault { passing: false, ..Fault::unanswered(ErrorCode::ProviderError, detail, false) }
-}
+    use super::*;
 
-/// Leaves out the URL, whose query may hold a key.
-fn with_causes(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    match std::iter::successors(error.source(), |&cause| cause.source()).last() {
-        Some(cause) => format!("{error}: {cause}"),
-        None => error.to_string(),
+    /// A value of any shape, made of the words that the formats look for.
+    fn nonsense(random: &mut StdRng, depth: u32) -> Value {
+        let word =
+            |random: &mut StdRng, words: &'static str| words.split(' ').choose(random).unwrap();
+        let keys = "type choices delta message tool_calls function arguments index content text \
+                    reasoning_details usage content_block partial_json response item output \
+                    candidates parts functionCall";
+        let kinds = "message_start content_block_start content_block_delta message_delta tool_use \
+                     response.output_item.done response.completed function_call message {";
+        match random.random_range(0..if depth == 0 { 3 } else { 8 }) {
+            0 => Value::Null,
+            1 => json!(random.random_range(0..2)),
+            2 => json!(word(random, kinds)),
+            3 | 4 => json!([nonsense(random, depth - 1)]),
+            _ => (0..5)
+                .map(|_| (word(random, keys), nonsense(random, depth - 1)))
+                .collect::<Vec<_>>()
+                .into_iter()
+                .chain([("type", json!(word(random, kinds)))])
+                .collect(),
+        }
+    }
+
+    #[test]
+    fn no_stream_of_json_makes_a_format_panic() {
+        let mut random = StdRng::seed_from_u64(1);
+        for api in [Api::Openai, Api::OpenaiResponses, Api::Anthropic, Api::Gemini] {
+            let mut replies_read = 0;
+            for _ in 0..150 {
+                let mut reply = Value::Null;
+                (0..20).for_each(|_| format(api).fold(&mut reply, nonsense(&mut random, 4)));
+                replies_read += format(api).read(reply).iter().count();
+                format(api).read(nonsense(&mut random, 5));
+            }
+            assert!(replies_read > 0, "{api:?} was never reached");
+        }
     }
 }

@@ -14,6 +14,7 @@ pub mod triage;
 use reprobot_record::run::{ErrorCode, RunError};
 
 pub use skills::Skills;
+pub use tools::investigation_tools;
 
 /// An error as the record keeps it.
 fn run_error(error: anyhow::Error) -> RunError {

@@ -10,6 +10,7 @@ use std::time::Duration;
 use anyhow::Result;
 use reprobot_agent::{ToolOutput, ToolSpec, Toolbox, parse_args};
 use reprobot_ecosystems::project::Area;
+use reprobot_record::claims::{Diagnosis, Reproduction};
 use reprobot_record::redact::mask_held_secrets;
 use reprobot_record::run::RunError;
 use reprobot_sandbox::{Command, End};
@@ -46,18 +47,27 @@ struct Bash {
 #[derive(Deserialize, JsonSchema)]
 struct RestartServer {}
 
+fn usual_specs() -> Vec<ToolSpec> {
+    vec![
+        ToolSpec::of::<Bash>("bash"),
+        ToolSpec::of::<files::Read>("read"),
+        ToolSpec::of::<files::Search>("search"),
+        ToolSpec::of::<files::Edit>("edit"),
+        ToolSpec::of::<files::Write>("write"),
+    ]
+}
+
+/// The tools that a model is offered as it starts to reproduce a report.
+pub fn investigation_tools() -> Vec<ToolSpec> {
+    let submit = [ToolSpec::submit::<Reproduction>(), ToolSpec::submit::<Diagnosis>()];
+    usual_specs().into_iter().chain(submit).collect()
+}
+
 impl Toolbox for Tools {
     fn specs(&self) -> Vec<ToolSpec> {
         let restart =
             self.area.serve.as_ref().map(|_| ToolSpec::of::<RestartServer>("restart_server"));
-        let always = [
-            ToolSpec::of::<Bash>("bash"),
-            ToolSpec::of::<files::Read>("read"),
-            ToolSpec::of::<files::Search>("search"),
-            ToolSpec::of::<files::Edit>("edit"),
-            ToolSpec::of::<files::Write>("write"),
-        ];
-        always.into_iter().chain(restart).collect()
+        usual_specs().into_iter().chain(restart).collect()
     }
 
     async fn call(&mut self, name: &str, args: Value) -> Result<ToolOutput, RunError> {

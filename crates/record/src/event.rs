@@ -21,6 +21,11 @@ pub enum Event {
     Step {
         title: Redacted,
     },
+    /// A model call is taking a while. `bytes` of its reply have arrived.
+    ModelBusy {
+        seconds: u64,
+        bytes: u64,
+    },
     /// One answered model call. `output` is its prose and its tool calls.
     ModelCall {
         stage: Stage,
@@ -36,6 +41,14 @@ pub enum Event {
         execution: Execution,
     },
     Refused(Refusal),
+}
+
+/// The wording of [`Event::ModelBusy`].
+pub fn model_busy(seconds: u64, bytes: u64) -> String {
+    match bytes.div_ceil(1_000) {
+        0 => format!("waiting for the model: {seconds} s"),
+        kilobytes => format!("the model is answering: {seconds} s, {kilobytes} kB"),
+    }
 }
 
 /// Where a run sends its events. The listener must not block.

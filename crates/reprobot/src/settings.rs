@@ -93,6 +93,7 @@ impl Settings {
     /// `model` is the `--model` flag.
     pub async fn runner(&self, model: Option<&str>) -> anyhow::Result<Runner> {
         let (router, retention) = (self.router(model)?, self.operator()?.retention);
+        router.measure_contexts().await;
         let runner = Runner { router, store: self.store().await?, retention, sandboxing: None };
         runner.forget_old_runs().await?;
         Ok(runner)

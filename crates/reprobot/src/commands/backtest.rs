@@ -4,9 +4,8 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use reprobot_backtest::{Backtest, Scored, closed, folder};
-use reprobot_models::{Router, SessionOptions};
 use reprobot_record::render::text::one_line;
 use reprobot_record::stage::Role;
 
@@ -46,8 +45,10 @@ pub struct Args {
 impl Args {
     pub async fn run(self, settings: &Settings) -> Result<ExitCode> {
         let router = settings.router(self.model.as_deref())?;
-        router.check(&[Role::Classify, Role::Investigate, Role::Fix])?;
-        let budget_usd = self.budget(&router)?;
+        let roles = [Role::Classify, Role::Investigate, Role::Fix];
+        router.check(&roles)?;
+        let is_free = roles.into_iter().all(|role| router.is_free(role));
+        let budget_usd = (!is_free).then_some(self.budget_usd.unwrap_or(DEFAULT_BUDGET_USD));
         let cases = match (&self.cases, self.closed) {
             (Some(cases), _) => folder::read(cases, &self.repo).await?,
             (None, count) => {
@@ -69,22 +70,6 @@ impl Args {
             terminal::print(&scorecard.to_string())?;
         }
         Ok(if scorecard.summary.not_run == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
-    }
-
-    /// As everywhere, a model with no price is refused only by a limit that the user chose.
-    fn budget(&self, router: &Router) -> Result<Option<f64>> {
-        let budget = self.budget_usd.unwrap_or(DEFAULT_BUDGET_USD);
-        let is_priced = [Role::Classify, Role::Investigate, Role::Fix].into_iter().all(|role| {
-            let options = SessionOptions::new("backtest", role);
-            router.session(SessionOptions { max_cost_usd: Some(budget), ..options }).is_ok()
-        });
-        if !is_priced && self.budget_usd.is_some() {
-            bail!(
-                "--budget-usd needs every model's price: set input_usd_per_mtok and \
-                 output_usd_per_mtok under [models] in the operator's config"
-            );
-        }
-        Ok(is_priced.then_some(budget))
     }
 }
 

@@ -5,13 +5,15 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use reprobot_record::event::{Event, Events};
+use reprobot_record::event::{Event, Events, model_busy};
 use reprobot_record::findings::Execution;
 use reprobot_record::redact::Redacted;
 use reprobot_record::render::text::one_line;
 
 use super::{BOLD, DIM, WARY};
 
+/// In a log, only a reply that takes this long gets lines of its own.
+const LONG_REPLY_SECONDS: u64 = 30;
 const COMMAND_WIDTH: usize = 72;
 
 /// Clears the live line when it is dropped.
@@ -71,7 +73,15 @@ impl Display {
                 self.line(&format!("{BOLD}{stage}{BOLD:#}"));
             }
             Event::Step { title } => self.line(&format!("  {}", one_line(&title))),
+            Event::ModelBusy { seconds, bytes } if !self.bar.is_hidden() => {
+                self.bar.set_message(model_busy(seconds, bytes))
+            }
+            Event::ModelBusy { seconds, bytes } if seconds >= LONG_REPLY_SECONDS => {
+                self.line(&format!("{DIM}    {}{DIM:#}", model_busy(seconds, bytes)))
+            }
+            Event::ModelBusy { .. } => {}
             Event::ModelCall { accounting, .. } => {
+                self.bar.set_message("");
                 self.tokens += accounting.total_tokens.unwrap_or(0);
                 self.cost_usd = accounting
                     .cost_usd

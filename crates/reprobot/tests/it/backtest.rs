@@ -107,11 +107,11 @@ fn cases_that_the_budget_does_not_reach_count_in_no_rate() {
     let (machine, _) = library(&model, "");
     add_case(&machine, "a", "before = 'bug'\nexpect = 'by-design'");
     add_case(&machine, "b", "before = 'bug'\nexpect = 'by-design'");
-    let scores = backtest(&machine, &["--budget-usd", "0.011", "--json"]).exits(1).json();
+    let scores = backtest(&machine, &["--budget-usd", "0.015", "--json"]).exits(1).json();
     assert_eq!(scores["summary"]["notRun"], 2);
     assert_eq!(scores["summary"]["falseReproduced"], json!({"count": 0, "of": 0}));
     assert_eq!(scores["cases"][1]["runId"], Value::Null);
-    assert!((0.0001..=0.011).contains(&scores["summary"]["costUsd"].as_f64().unwrap()));
+    assert!((0.0001..=0.015).contains(&scores["summary"]["costUsd"].as_f64().unwrap()));
 }
 
 #[test]

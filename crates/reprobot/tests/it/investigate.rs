@@ -11,7 +11,7 @@ mod outcomes;
 mod replay;
 mod runaways;
 mod runners;
-mod scene;
+pub mod scene;
 mod secrets;
 mod tools;
 mod witness;

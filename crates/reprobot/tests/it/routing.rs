@@ -6,12 +6,16 @@ mod config;
 mod conversation;
 mod dialects;
 mod fallback;
+mod hosts;
+mod streams;
+mod trial;
+mod vendors;
 
 use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Machine, Model, Ran, Reply};
+use crate::support::{Machine, Model, Ran, Reply, Request};
 
 const REPORT: &str = "# Crash on empty input\n\n`parse('')` throws a TypeError.\n";
 
@@ -42,6 +46,11 @@ fn machine(model: &Model, config: &str) -> Machine {
     let machine = Machine::new();
     machine.write("operator.toml", config.replace("URL", model.url()));
     machine
+}
+
+/// A machine whose provider, `mock`, speaks `api`.
+fn speaking(api: &str, model: &Model, more: &str) -> Machine {
+    machine(model, &format!("[providers.mock]\napi = '{api}'\nbase_url = 'URL'\n{more}"))
 }
 
 fn triage_command(machine: &Machine, flags: &[&str]) -> Command {

@@ -6,6 +6,6 @@ mod repo;
 mod small_disk;
 
 pub use machine::{Machine, Ran, registry_settings};
-pub use model::{Model, Reply, serve};
+pub use model::{Model, Reply, Request, serve};
 pub use repo::Repo;
 pub use small_disk::SmallDisk;

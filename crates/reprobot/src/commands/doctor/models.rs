@@ -1,19 +1,17 @@
-//! Makes one small call to each model that the operator has named.
+//! Tries each model that the operator has named, as an investigation would use it.
 
 use std::time::Duration;
 
 use anyhow::Result;
 use reprobot_models::{Router, SessionOptions};
-use reprobot_record::claims::Classification;
 use reprobot_record::run::{Requested, Target};
 use reprobot_record::stage::Role;
 
 use super::checklist::Checklist;
 use crate::settings::Settings;
 
-const SYSTEM: &str = "Classify the report by calling the tool. The only area is `api`.";
-const REPORT: &str = "add(2, 2) returns 5.";
-const TIMEOUT: Duration = Duration::from_secs(90);
+/// A local model may have to be loaded, and may read only some tokens a second.
+const TIMEOUT: Duration = Duration::from_mins(5);
 
 pub async fn try_each(list: &mut Checklist, settings: &Settings, model: Option<&str>) {
     let Some(router) = list.require("models", settings.router(model)) else { return };
@@ -24,7 +22,8 @@ pub async fn try_each(list: &mut Checklist, settings: &Settings, model: Option<&
             if !tried.contains(&target)
                 && list.require(&subject, call(&router, role, &target).await).is_some()
             {
-                list.pass(&subject, "answers with a tool call");
+                list.pass(&subject, "answers with a tool call, and takes its result");
+                router.advice(&target).iter().for_each(|advice| list.warn(&subject, advice));
             }
             tried.push(target);
         }
@@ -43,6 +42,5 @@ async fn call(router: &Router, role: Role, target: &Target) -> Result<()> {
         timeout: Some(TIMEOUT),
         ..SessionOptions::new("doctor", role)
     })?;
-    reprobot_agent::ask::<Classification>(&session, SYSTEM, REPORT).await?;
-    Ok(())
+    Ok(reprobot_agent::try_model(&session, reprobot_pipeline::investigation_tools()).await?)
 }

@@ -74,6 +74,9 @@ pub fn events(events: &[StoredEvent]) -> String {
         let what = match event {
             Event::Stage { stage } => format!("== {stage}"),
             Event::Step { title } => title.to_string(),
+            Event::ModelBusy { seconds, bytes } => {
+                reprobot_record::event::model_busy(*seconds, *bytes)
+            }
             Event::ModelCall { target, output, .. } => format!("{target}: {output}"),
             Event::CommandStarted { command } => format!("$ {command}"),
             Event::Command { execution, .. } => match execution.exit_code {

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use reprobot_models::{Config, Router, SessionOptions};
-use reprobot_record::run::{Accounting, Routing};
+use reprobot_record::run::{Accounting, ErrorCode, Routing};
 use reprobot_record::stage::Role;
+use reprobot_record::triage::Triage;
 
 use super::*;
 
@@ -103,7 +104,7 @@ fn a_configured_price_keeps_the_snapshots_surcharge_on_a_cache_write() {
     let details = json!({"cache_write_tokens": 1_000});
     let usage =
         json!({"prompt_tokens": 1_000, "completion_tokens": 0, "prompt_tokens_details": details});
-    let config = "[providers.openai]\nbase_url = 'URL'\n\
+    let config = "[providers.openai]\napi = 'openai'\nbase_url = 'URL'\n\
                   [models.'openai/gpt-5.6']\ninput_usd_per_mtok = 4\noutput_usd_per_mtok = 10";
     let machine = machine(&model([with_usage(usage)]), config);
     let mut command = triage_command(&machine, &["--model", "gpt-5.6"]);
@@ -128,4 +129,84 @@ async fn a_resumed_run_keeps_its_clock() {
     session.resume(Routing::default(), earlier);
     assert_eq!(session.accounting(), earlier);
     assert_eq!(session.deadline() - tokio::time::Instant::now(), Duration::from_mins(15));
+}
+
+#[test]
+fn an_unpriced_model_is_held_to_the_dollar_limit_unless_it_is_local_and_has_no_key() {
+    let mut dear = Reply::tool("submit_triage", json!({}));
+    dear.body["usage"] = json!({"prompt_tokens": 250_000, "completion_tokens": 10});
+    let cases = [
+        ("api_key_env = 'KEY'", "budget_stopped"),
+        ("headers_env = { x-key = 'KEY' }", "budget_stopped"),
+        ("", "succeeded"),
+    ];
+    for (key, state) in cases {
+        let machine = speaking("openai", &model([dear.clone(), submits()]), key);
+        let mut command = triage_command(&machine, &["--model", "mock/new"]);
+        let record = Ran::of(command.env("KEY", "none")).json();
+        assert_eq!(
+            [&record["state"], &record["accounting"]["costUsd"]],
+            [&json!(state), &Value::Null]
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_resumed_run_counts_what_an_unpriced_model_has_spent() {
+    let model = model([submits()]);
+    let config = format!("[providers.openai]\nbase_url = '{}'", model.url());
+    let key = |name: &str| (name == "OPENAI_API_KEY").then(|| "none".into());
+    let router = Router::new(toml::from_str(&config).unwrap(), key, Some("openai/new")).unwrap();
+    let session = router.session(SessionOptions::new("run", Role::Triage)).unwrap();
+    let routing = Routing { resolved: session.first_choice(Role::Triage), ..Routing::default() };
+    session.resume(routing, Accounting { input_tokens: Some(500_000), ..Accounting::default() });
+    let error = reprobot_agent::ask::<Triage>(&session, "", "").await.unwrap_err();
+    assert_eq!((error.code, model.requests().len()), (ErrorCode::BudgetExceeded, 0));
+}
+
+#[test]
+fn a_request_of_one_token_for_each_byte_stays_within_the_limit() {
+    let model = model([submits()]);
+    let machine = Machine::with_model(&model, "[limits]\nrun_usd = 0.1");
+    machine.write("digits.md", format!("{REPORT}{}", "1 2 3 4 5\n".repeat(1_500)));
+    machine.run(&["triage", "digits.md"]).exits(0);
+    let body = &model.requests()[0].body;
+    let bytes = model.heard("triage").len() + body["tools"].to_string().len();
+    let (input, output) = (bytes as f64, body["max_tokens"].as_f64().unwrap());
+    assert!(input > 15_000.0 && input * 3e-6 + output * 15e-6 <= 0.1, "{input} {output}");
+}
+
+#[test]
+fn a_triage_that_was_charged_past_its_limit_does_not_pass_for_a_success() {
+    let model = model([with_usage(json!({"prompt_tokens": 100_000, "completion_tokens": 0}))]);
+    let machine = Machine::with_model(&model, "[limits]\nrun_usd = 0.1");
+    let record = triage(&machine, &[]).exits(1).says("the provider charged more").json();
+    assert_eq!(
+        [&record["state"], &record["accounting"]["costUsd"]],
+        [&json!("budget_stopped"), &json!(0.3)]
+    );
+}
+
+#[test]
+fn a_broken_stream_does_not_cost_a_run_the_whole_of_a_long_replys_reservation() {
+    let broken = || Reply::stream([": thinking\n\n"], Duration::ZERO);
+    let invalid = Reply::tool("submit_triage", json!({}));
+    let model = model([invalid, broken(), broken(), submits()]);
+    let table =
+        "[models.'mock/claude-sonnet-5-5']\ninput_usd_per_mtok = 2\noutput_usd_per_mtok = 10";
+    triage(&speaking("anthropic", &model, table), &["--model", "claude-sonnet-5-5"]).exits(0);
+    assert_eq!(model.requests()[3].body["max_tokens"], 128_000);
+}
+
+#[test]
+fn a_day_that_cannot_hold_a_long_reply_still_holds_an_ordinary_one() {
+    let invalid = Reply::tool("submit_triage", json!({}));
+    let spender = with_usage(json!({"prompt_tokens": 0, "completion_tokens": 9_700_000}));
+    let model = model([spender, invalid, submits()]);
+    let table = "[models.'mock/claude-sonnet-5-5']\ninput_usd_per_mtok = 0\noutput_usd_per_mtok = 10\n\
+                 [limits]\nrun_usd = 100\nday_usd = 97.5";
+    let flags = ["--model", "claude-sonnet-5-5", "--jobs", "1"];
+    let runs = triage_many(&speaking("openai", &model, table), 2, &flags);
+    assert_eq!(runs[1]["state"], "succeeded");
+    assert_eq!(model.requests()[2].body["max_tokens"], 16_000);
 }

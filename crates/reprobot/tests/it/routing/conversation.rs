@@ -45,10 +45,11 @@ impl Toolbox for Echo {
 /// `more` goes on from the table of the model, which speaks `api`.
 fn conversation(model: &Model, api: &str, more: &str) -> Conversation<Echo> {
     let config = format!(
-        "[providers.mock]\napi = '{api}'\nbase_url = '{}'\n[models.'mock/claude']\n{more}",
+        "[providers.mock]\napi = '{api}'\nbase_url = '{}'\n[models.'mock/claude-new']\n{more}",
         model.url()
     );
-    let router = Router::new(toml::from_str(&config).unwrap(), |_| None, Some("claude")).unwrap();
+    let router =
+        Router::new(toml::from_str(&config).unwrap(), |_| None, Some("claude-new")).unwrap();
     let session = router.session(SessionOptions::new("run", Role::Investigate)).unwrap();
     let submit_specs = [ToolSpec::submit::<Reproduction>(), ToolSpec::submit::<Diagnosis>()];
     Conversation::new(session, "system", Echo::default(), submit_specs)
@@ -138,7 +139,7 @@ async fn every_call_of_a_reply_is_answered_in_order_and_images_follow() {
     assert_eq!(messages[3]["content"], "look");
     assert!(messages[4]["content"].as_str().unwrap().starts_with("`fly` is not a tool"));
     assert!(messages[5]["content"].as_str().unwrap().starts_with("Invalid arguments: command"));
-    assert_eq!(messages[5]["tool_call_id"], "2");
+    assert_eq!(messages[5]["tool_call_id"], "call_1bb");
     assert_eq!(messages[6]["content"][0]["image_url"]["url"], "data:image/png;base64,UE5H");
 }
 

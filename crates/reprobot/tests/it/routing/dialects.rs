@@ -39,6 +39,8 @@ fn chat_completions() {
         let mut reply = Reply::tool("submit_triage", args);
         reply.body["usage"]["prompt_tokens_details"] = json!({"cached_tokens": 60});
         reply.body["choices"][0]["message"]["reasoning_content"] = json!(" Hmm. ");
+        reply.body["choices"][0]["message"]["tool_calls"][0]["extra_content"] =
+            json!({"a": "signed"});
         reply
     });
     let request = &model.requests()[1];
@@ -47,6 +49,7 @@ fn chat_completions() {
     assert_eq!(request.body["model"], "mistral-medium");
     assert_eq!(request.body.get("reasoning_effort"), None);
     assert_eq!(request.body["messages"][2]["reasoning_content"], " Hmm. ");
+    assert_eq!(request.body["messages"][2]["tool_calls"][0]["extra_content"]["a"], "signed");
     assert_eq!(request.body["messages"][3]["tool_call_id"], "call_1");
 }
 
@@ -100,7 +103,7 @@ fn generate_content() {
         Reply::raw(200, json!({"candidates": [candidate], "usageMetadata": usage}))
     });
     let request = &model.requests()[1];
-    assert_eq!(request.path, "/v1/models/big:generateContent");
+    assert_eq!(request.path, "/v1/models/big:streamGenerateContent?alt=sse");
     assert_eq!(request.headers["x-goog-api-key"], KEY);
     assert_eq!(request.body["contents"][1]["parts"], parts(json!({})));
     assert_eq!(
@@ -116,6 +119,7 @@ fn cloudflares_gateway_gets_its_own_token_and_no_providers_key() {
     let routes = [
         ("claude-sonnet-5-5", "anthropic/v1/messages", "claude-sonnet-5-5", claude),
         ("openai/gpt-5.5", "openai/chat/completions", "gpt-5.5", submits()),
+        ("openai/gpt-5.6", "openai/responses", "gpt-5.6", submits()),
         (kimi, "compat/chat/completions", kimi, submits()),
     ];
     for (name, path, sent_name, reply) in routes {
@@ -180,11 +184,6 @@ fn gemini_call(args: Value) -> Reply {
     )
 }
 
-/// A machine whose provider, `mock`, speaks `api`.
-fn speaking(api: &str, model: &Model, more: &str) -> Machine {
-    machine(model, &format!("[providers.mock]\napi = '{api}'\nbase_url = 'URL'\n{more}"))
-}
-
 #[test]
 fn gemini_is_told_that_another_models_call_has_no_signature() {
     let model = model([gemini_call(json!({})), refuses(401, json!({})), gemini_call(verdict())]);
@@ -198,6 +197,7 @@ fn gemini_is_told_that_another_models_call_has_no_signature() {
 fn a_refusal_is_paid_for_and_not_used_or_argued_with() {
     let mut claude = anthropic(json!([anthropic_call(verdict())]));
     claude.body["stop_reason"] = json!("refusal");
+    claude.body["stop_details"] = json!({"category": "cyber", "explanation": "Too risky."});
     let mut chat = submits();
     chat.body["choices"][0]["finish_reason"] = json!("content_filter");
     let responses = json!({
@@ -205,15 +205,17 @@ fn a_refusal_is_paid_for_and_not_used_or_argued_with() {
         "incomplete_details": {"reason": "content_filter"},
     });
     let cases = [
-        ("anthropic", claude, json!(200)),
-        ("openai", chat, json!(200)),
-        ("openai-responses", Reply::raw(200, responses), Value::Null),
-        ("gemini", gemini(json!({"finishReason": "SAFETY"})), Value::Null),
+        ("anthropic", claude, "cyber: Too risky.", json!(200)),
+        ("openai", chat, "content_filter", json!(200)),
+        ("openai-responses", Reply::raw(200, responses), "content_filter", Value::Null),
+        ("gemini", gemini(json!({"finishReason": "SAFETY"})), "SAFETY", Value::Null),
     ];
-    for (api, refusal, input_tokens) in cases {
+    for (api, refusal, why, input_tokens) in cases {
         let machine = speaking(api, &model([refusal]), "");
-        let record =
-            triage(&machine, &["--model", "mock/one,mock/two"]).exits(1).says("declined").json();
+        let record = triage(&machine, &["--model", "mock/one,mock/two"])
+            .exits(1)
+            .says(&format!("declined to answer: {why}"))
+            .json();
         assert_eq!(attempts(&record), ["one provider_error", "two provider_error"], "{api}");
         assert_eq!(record["accounting"]["inputTokens"], input_tokens, "{api}");
     }
@@ -242,4 +244,10 @@ fn thinking_is_asked_for_as_each_model_takes_it() {
     let body =
         sent("gemini", gemini_call(verdict()), "gemini-2.5-flash", "reasoning_effort = 'none'");
     assert_eq!(body["generationConfig"]["thinkingConfig"]["thinkingBudget"], 0);
+    let body = sent("gemini", submits(), "gemini-4-neon", "reasoning_effort = 'none'");
+    assert_eq!(body["generationConfig"]["thinkingConfig"], json!({"thinkingLevel": "LOW"}));
+    let body = claude("claude-sonnet-5-5", "reasoning_effort = 'none'");
+    assert_eq!([&body["thinking"]["type"], &body["output_config"]["effort"]], ["adaptive", "low"]);
+    let body = sent("openai-responses", submits(), "gpt-5.6", "reasoning_effort = 'max'");
+    assert_eq!(body["reasoning"]["effort"], "xhigh");
 }

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::*;
+use crate::investigate::scene;
 
 const THREE_MODELS: &str = "
 [providers.mock]
@@ -132,4 +133,21 @@ fn an_answer_that_is_no_models_reply_is_a_provider_error() {
     let ran =
         triage(&Machine::with_model(&model, ""), &[]).exits(1).says("check `api` and `base_url`");
     assert_eq!(ran.json()["error"]["code"], "provider_error");
+}
+
+#[test]
+fn overload_at_the_start_of_a_late_stage_does_not_lose_the_run() {
+    let scene = scene::Scene::new();
+    let busy = vec![refuses(529, json!({"type": "overloaded_error"})); 5];
+    scene.model.on("verify", busy.into_iter().chain([scene::verdict(json!({}))]));
+    assert_eq!(scene.investigate(&[])["outcome"], "fixed");
+}
+
+#[test]
+fn a_busy_model_is_waited_for_once_its_fallback_proves_useless() {
+    let (invalid, busy) = (Reply::tool("submit_triage", json!({})), || refuses(529, json!({})));
+    let model =
+        model([invalid, busy(), busy(), busy(), refuses(401, json!({})), busy(), submits()]);
+    triage(&machine(&model, THREE_MODELS), &["--model", "plain,best"]).exits(0);
+    assert_eq!(models_called(&model)[3..], ["plain", "best", "plain", "plain"]);
 }
