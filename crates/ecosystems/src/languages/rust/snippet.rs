@@ -2,7 +2,6 @@
 
 use toml::Table;
 
-use crate::detect::word;
 use crate::layout::is_aside;
 use crate::pattern::pattern;
 use crate::snippet::{Code, Pasted, Script};
@@ -57,10 +56,8 @@ pub fn scripts(code: &Code) -> Vec<Script> {
         text += &format!("#[allow(unused_imports)]\nuse {name}::{{*{modules}}};\n");
     }
 
-    let manifest = word(&format!("{prefix}Cargo.toml")).into_owned();
-    let member =
-        if prefix.is_empty() { String::new() } else { format!(" --manifest-path {manifest}") };
-    let command = format!("RUST_BACKTRACE=1 cargo test --quiet{member} --test {TEST}");
+    // With fewer crates than the build took, their dependencies would be compiled again with fewer features.
+    let command = format!("RUST_BACKTRACE=1 cargo test --quiet --workspace --test {TEST}");
     let with_features = has_features.then(|| format!("{command} --all-features"));
     let path = format!("{prefix}tests/{TEST}.rs");
     [command].into_iter().chain(with_features).map(|it| Script::new(&path, &text, it)).collect()
