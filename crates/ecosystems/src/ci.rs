@@ -19,6 +19,8 @@ static RUNS_TESTS: LazyLock<&Regex> = LazyLock::new(|| {
 });
 
 pub struct Job {
+    /// The workflow's path.
+    pub file: String,
     workflow_env: Value,
     job: Value,
 }
@@ -32,7 +34,7 @@ pub fn test_jobs(plan: &mut Plan, tree: &Tree) -> Vec<Job> {
         let workflow = read_yaml(plan, tree, &file);
         jobs.extend(
             entries(&workflow["jobs"])
-                .map(|(_, job)| Job { workflow_env: workflow["env"].clone(), job: job.clone() }),
+                .map(|(_, job)| Job { file: file.clone(), workflow_env: workflow["env"].clone(), job: job.clone() }),
         );
     }
     jobs.retain(|job| job.test_steps().next().is_some() && job.is_on_linux());
@@ -63,6 +65,32 @@ impl Job {
             None => vec![text],
         });
         each.flat_map(|text| text.lines().map(String::from).collect::<Vec<_>>()).collect()
+    }
+
+    pub fn services(&self) -> &Value {
+        &self.job["services"]
+    }
+
+    /// The tables of variables that its tests see, the outermost first.
+    pub fn env(&self) -> impl Iterator<Item = &Value> {
+        let of_steps = self.test_steps().map(|step| &step["env"]);
+        [&self.workflow_env, &self.job["env"]].into_iter().chain(of_steps)
+    }
+
+    /// The scripts of the steps that always run.
+    pub fn commands(&self) -> impl Iterator<Item = &str> {
+        self.steps().filter(|step| step["if"].is_null()).filter_map(|step| step["run"].as_str())
+    }
+
+    /// `text` with its expressions filled in, as in the matrix's first job. `port_of` knows the services.
+    pub fn expand(&self, text: &str, port_of: impl Fn(&str) -> Option<u16>) -> Option<String> {
+        EXPRESSION.captures_iter(text).try_fold(text.to_owned(), |text, found| {
+            let value = match found[1].strip_prefix("job.services.") {
+                Some(rest) => port_of(rest.split_once(".ports")?.0)?.to_string(),
+                None => self.values(&found[1]).into_iter().next()?,
+            };
+            Some(text.replace(&found[0], &value)).filter(|_| !value.contains("${{"))
+        })
     }
 
     fn steps(&self) -> impl Iterator<Item = &Value> {

@@ -14,7 +14,7 @@ pub(crate) use self::plan::{
 };
 pub use self::tree::Tree;
 use crate::project::Project;
-use crate::{ci, tools};
+use crate::{ci, services, tools};
 
 /// Starts the line that a set-up prints when it goes on without something that it wanted. What it
 /// leaves may serve one run, but must not be kept: the cause may be a registry that is down.
@@ -50,6 +50,7 @@ pub fn detect(files: &[String], read: impl Fn(&str) -> Option<String>) -> Detect
         tools::pin(&mut plan, &tree.within(part.prefix), &[]);
     }
     tools::pin(&mut plan, &tree, &jobs);
+    services::detect(&mut plan, &tree, &jobs);
     if plan.project.checks.is_empty() {
         plan.advise(
             "No tests were found to check a fix against",

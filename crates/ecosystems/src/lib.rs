@@ -8,6 +8,7 @@ pub mod layout;
 mod pattern;
 pub mod project;
 pub mod results;
+pub mod services;
 pub mod snippet;
 pub mod tools;
 pub mod try_fix;

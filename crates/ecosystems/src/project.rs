@@ -10,6 +10,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 pub use self::parse::ProjectError;
+pub(crate) use self::parse::is_variable_name;
+use crate::services::Service;
 use crate::tools::Tools;
 
 pub const PROJECT_FILE: &str = ".reprobot/project.toml";
@@ -36,6 +38,7 @@ pub struct Project {
     pub try_fix: Option<String>,
     pub try_fix_ready: Option<String>,
     pub tools: Tools,
+    pub services: IndexMap<String, Service>,
     pub network: Network,
     pub checks: IndexMap<String, Check>,
     pub areas: IndexMap<String, Area>,
@@ -43,6 +46,28 @@ pub struct Project {
 }
 
 impl Project {
+    /// The project's tools, and the programs of its services.
+    pub fn all_tools(&self) -> Tools {
+        let engines = self.services.values().filter_map(|service| {
+            Some((service.engine?.package().to_owned(), service.version.clone().unwrap_or_default()))
+        });
+        engines.chain(self.tools.clone()).collect()
+    }
+
+    /// Why `service` cannot run beside the ones that come before `name`, and its key that is to blame.
+    pub(crate) fn clash(&self, name: &str, service: &Service) -> Option<(&'static str, &'static str)> {
+        let mut earlier = self.services.iter().take_while(|(other, _)| *other != name);
+        earlier.find_map(|(_, other)| {
+            if other.port() == service.port() {
+                Some(("port", "is taken by another service"))
+            } else if other.engine == service.engine && other.version != service.version {
+                Some(("version", "differs from that of another service of the same kind"))
+            } else {
+                None
+            }
+        })
+    }
+
     /// The project's own areas, then the default ones that it does not name.
     pub fn areas(&self) -> IndexMap<String, Area> {
         let mut areas = self.areas.clone();

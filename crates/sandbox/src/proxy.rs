@@ -27,12 +27,13 @@ pub struct Proxy {
 }
 
 struct Filter {
-    policy: Policy,
+    /// With none, every host may be reached.
+    policy: Option<Policy>,
     blocked: Mutex<BTreeSet<String>>,
 }
 
 impl Proxy {
-    pub fn serve(listener: OwnedFd, policy: Policy) -> io::Result<Self> {
+    pub fn serve(listener: OwnedFd, policy: Option<Policy>) -> io::Result<Self> {
         let listener = std::net::TcpListener::from(listener);
         listener.set_nonblocking(true)?;
         let filter = Arc::new(Filter { policy, blocked: Mutex::default() });
@@ -90,12 +91,12 @@ impl Filter {
     /// The addresses to connect to. They are resolved once, so a name cannot change after the check.
     async fn admit(&self, Request { host, port, .. }: &Request) -> Result<Vec<SocketAddr>, String> {
         // Before any look-up: a query for an unlisted name would itself carry data out.
-        if !self.policy.allows_name(host, *port) {
+        if self.policy.as_ref().is_some_and(|policy| !policy.allows_name(host, *port)) {
             return Err(self.refuse(host, "is not in network.allow"));
         }
         let addresses: Vec<_> =
             tokio::net::lookup_host((host.as_str(), *port)).await.into_iter().flatten().collect();
-        if !addresses.iter().all(|address| self.policy.allows_address(host, *address)) {
+        if let Some(policy) = &self.policy && !addresses.iter().all(|address| policy.allows_address(host, *address)) {
             return Err(self.refuse(
                 host,
                 "has a private address, and is not in the operator's sandbox.private_hosts",

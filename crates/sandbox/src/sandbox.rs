@@ -26,6 +26,8 @@ use crate::{kernel, overlay, settings};
 pub enum Network {
     /// The host's own, for the project's set-up at a commit of its own history.
     Host,
+    /// Any host, through the proxy. As good as `Host`, but with a loopback address of its own.
+    Any,
     /// Only these hosts, through the proxy.
     Only(Vec<String>),
 }
@@ -66,11 +68,15 @@ impl Workspace {
         env.extend(facts.mirrors.env.clone());
         self.host.toolset.add_to(&mut env);
         let mut proxy = None;
-        if let (Network::Only(allowed), Some(listener)) = (network, listener) {
+        if let Some(listener) = listener {
+            let policy = match network {
+                Network::Only(allowed) => Some(Policy { allowed, private: facts.settings.private_hosts.clone() }),
+                Network::Host | Network::Any => None,
+            };
             env.extend(proxy_env());
             proxy = Some(Proxy::serve(
                 listener,
-                Policy { allowed, private: facts.settings.private_hosts.clone() },
+policy,
             )?);
         }
         Ok(Sandbox { env, helper, proxy, process, data })
@@ -90,7 +96,7 @@ impl Workspace {
                 max_processes: facts.settings.max_processes,
                 disk_bytes: settings::bytes(facts.settings.disk_gb),
                 memory_bytes: settings::bytes(facts.settings.memory_gb),
-                proxy: matches!(network, Network::Only(_)),
+                proxy: !matches!(network, Network::Host),
             },
         };
         let mut bubblewrap = std::process::Command::new(&facts.bubblewrap);
@@ -134,9 +140,16 @@ fn proxy_env() -> impl Iterator<Item = (String, String)> {
         ("HTTPS_PROXY", proxy),
         ("NO_PROXY", "localhost,127.0.0.1,::1,0.0.0.0".into()),
     ];
+    // Java reads no such variable.
+    let (host, port) = PROXY_ADDRESS.split_once(':').expect("the address has a port");
+    let java = format!(
+        "-Dhttp.proxyHost={host} -Dhttp.proxyPort={port} -Dhttps.proxyHost={host} \
+         -Dhttps.proxyPort={port} -Daether.connector.http.useSystemProperties=true"
+    );
     settings
         .into_iter()
         .flat_map(|(name, value)| [(name.to_lowercase(), value.clone()), (name.to_owned(), value)])
+        .chain(["MAVEN_OPTS", "GRADLE_OPTS"].map(|name| (name.to_owned(), java.clone())))
 }
 
 impl Sandbox {

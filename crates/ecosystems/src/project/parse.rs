@@ -48,10 +48,16 @@ impl Project {
         let checks = self.checks.iter().filter_map(|(name, check)| {
             check.fault().map(|(key, why)| (vec!["checks", name, key], why))
         });
+        let services = self.services.iter().filter_map(|(name, service)| {
+            let has_odd_name = service.env.keys().any(|name| !is_variable_name(name));
+            let env = has_odd_name.then_some(("env", "holds an invalid name for a variable"));
+            let fault = service.fault().or(env).or_else(|| self.clash(name, service));
+            fault.map(|(key, why)| (vec!["services", name, key], why))
+        });
         let areas = self.areas.iter().filter_map(|(name, area)| {
             area.fault().map(|(key, why)| (vec!["areas", name, key], why))
         });
-        env.chain(tools).chain(hosts).chain(unready).chain(checks).chain(areas)
+        env.chain(tools).chain(hosts).chain(unready).chain(services).chain(checks).chain(areas)
     }
 }
 
@@ -95,11 +101,12 @@ impl Area {
 fn offset_of(text: &str, key: &[&str]) -> Option<usize> {
     let document = DeValue::Table(toml::de::DeTable::parse(text).ok()?.into_inner());
     let (first, rest) = key.split_first()?;
-    let value = rest.iter().try_fold(document.get(*first)?, |table, key| table.get_ref().get(*key));
-    Some(value?.span().start)
+    // A key that is missing is blamed on its table.
+    let value = rest.iter().fold(document.get(*first)?, |table, key| table.get_ref().get(*key).unwrap_or(table));
+    Some(value.span().start)
 }
 
-fn is_variable_name(name: &str) -> bool {
+pub(crate) fn is_variable_name(name: &str) -> bool {
     name.starts_with(|first: char| !first.is_ascii_digit())
         && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
 }
@@ -138,6 +145,10 @@ mod tests {
             ("[network]\nallow = ['https://example.test']".into(), "line 2: `network.allow`"),
             ("[tools]\n'other::python' = '3'".into(), "line 2: `tools.other::python` must"),
             ("[tools]\npython = 'newest'".into(), "line 2: this is not a version"),
+            ("[services.db]\nuse = 'oracle'".into(), "line 2: unknown variant `oracle`"),
+            ("\n[services.db]\nport = 5432".into(), "line 2: `services.db.use` is missing"),
+            ("[services.a]\nrun = 'x'".into(), "line 2: `services.a.run` needs the port"),
+            ("[services]\na.use = 'redis'\nb.use = 'redis'".into(), "line 3: `services.b.port`"),
             ("\ntry_fix_ready = 'x'".into(), "line 2: `try_fix_ready` needs"),
             ("[areas.web]\nlogin = '/in'".into(), "line 2: `areas.web.login` needs"),
             ("[areas.web]\nskill = '../x'".into(), "line 2: `areas.web.skill` must"),

@@ -10,7 +10,7 @@ const HEADER: &str = "\
 ";
 
 /// A key, what it is for, and what to show in its place when it is not set. Tables come last.
-const KEYS: [(&str, &str, &str); 14] = [
+const KEYS: [(&str, &str, &str); 15] = [
     ("setup", "Installs what is needed. No other command has the network.", "setup = \"npm ci\""),
     ("build", "Runs again whenever the source has changed.", "build = \"npm run build\""),
     ("format", "Runs before a fix is proven.", "format = \"npm run format\""),
@@ -33,6 +33,7 @@ const KEYS: [(&str, &str, &str); 14] = [
         "[tools]\nnodejs = \"22\"",
     ),
     ("env", "Variables for every command. They may refer to others.", "[env]\nNODE_ENV = \"test\""),
+    ("services", "Servers on the loopback address: postgresql, mysql, redis, or `run` and `port`.", "[services.db]\nuse = \"postgresql\""),
     (
         "network",
         "Hosts that tests and the model may reach.",
@@ -93,6 +94,7 @@ mod tests {
             try_fix_ready = "https://example.test/{commit}"
             env = { PATH = "$PWD/bin:$PATH" }
             tools = { nodejs = "^20.1 || 22", make = "*" }
+            services.db = { use = "redis", version = "7", port = 7000, env = { A = "b" } }
             network.allow = ["example.test"]
             checks."@a/b" = { run = "make test", junit = "out.xml", paths = ["lib"] }
             areas.web = { serve = "make serve", url = "http://localhost:1", login = "/in" }
