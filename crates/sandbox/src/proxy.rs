@@ -20,6 +20,19 @@ const MAX_HEAD_BYTES: u64 = 64 << 10;
 const MAX_HEADERS: usize = 256;
 const MAX_CONNECTIONS: usize = 128;
 const MAX_REMEMBERED_HOSTS: usize = 20;
+/// What Chromium asks for by itself, whatever its flags: updates, the time, and its search engine.
+const BROWSER_CHORES: [&str; 10] = [
+    "accounts.google.com",
+    "android.clients.google.com",
+    "clients2.google.com",
+    "content-autofill.googleapis.com",
+    "optimizationguide-pa.googleapis.com",
+    "redirector.gvt1.com",
+    "safebrowsingohttpgateway.googleapis.com",
+    "start.duckduckgo.com",
+    "update.googleapis.com",
+    "www.google.com",
+];
 
 pub struct Proxy {
     filter: Arc<Filter>,
@@ -89,25 +102,27 @@ impl Filter {
     }
 
     /// The addresses to connect to. They are resolved once, so a name cannot change after the check.
-    async fn admit(&self, Request { host, port, .. }: &Request) -> Result<Vec<SocketAddr>, String> {
+    async fn admit(&self, request: &Request) -> Result<Vec<SocketAddr>, String> {
+        let Request { host, port, .. } = request;
         // Before any look-up: a query for an unlisted name would itself carry data out.
         if self.policy.as_ref().is_some_and(|policy| !policy.allows_name(host, *port)) {
-            return Err(self.refuse(host, "is not in network.allow"));
+            return Err(self.refuse(request, "is not in network.allow"));
         }
         let addresses: Vec<_> =
             tokio::net::lookup_host((host.as_str(), *port)).await.into_iter().flatten().collect();
         if let Some(policy) = &self.policy && !addresses.iter().all(|address| policy.allows_address(host, *address)) {
             return Err(self.refuse(
-                host,
+                request,
                 "has a private address, and is not in the operator's sandbox.private_hosts",
             ));
         }
         Ok(addresses)
     }
 
-    fn refuse(&self, host: &str, why: &str) -> String {
+    fn refuse(&self, Request { host, is_from_chromium, .. }: &Request, why: &str) -> String {
+        let is_chore = *is_from_chromium && BROWSER_CHORES.contains(&host.as_str());
         let mut blocked = self.blocked.lock().unwrap();
-        if blocked.len() < MAX_REMEMBERED_HOSTS {
+        if !is_chore && blocked.len() < MAX_REMEMBERED_HOSTS {
             blocked.insert(host.to_owned());
         }
         format!("blocked: {host} {why}")
@@ -132,6 +147,7 @@ async fn answer(client: &mut BufReader<TcpStream>, status: &str, message: &str) 
 struct Request {
     host: String,
     port: u16,
+    is_from_chromium: bool,
     /// What to send to the server first. `None` for a tunnel.
     forwarded_head: Option<Vec<u8>>,
 }
@@ -165,7 +181,9 @@ impl Request {
             head.extend(b"\r\n");
             head
         });
-        Some(Self { host, port: url.port_or_known_default()?, forwarded_head })
+        let agent = request.headers.iter().find(|header| header.name.eq_ignore_ascii_case("user-agent"));
+        let is_from_chromium = agent.is_some_and(|agent| String::from_utf8_lossy(agent.value).contains("Chrome/"));
+        Some(Self { host, port: url.port_or_known_default()?, is_from_chromium, forwarded_head })
     }
 }
 
@@ -185,7 +203,7 @@ mod tests {
         let forwarded =
             "GET /x?y HTTP/1.1\r\nHost: a.test:81\r\nConnection: close\r\nAccept: */*\r\n\r\n";
         let expected =
-            Request { host: "a.test".into(), port: 81, forwarded_head: Some(forwarded.into()) };
+            Request { host: "a.test".into(), port: 81, is_from_chromium: false, forwarded_head: Some(forwarded.into()) };
         assert_eq!(Request::parse(head.as_bytes()), Some(expected));
     }
 

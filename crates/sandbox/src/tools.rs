@@ -23,7 +23,7 @@ const INSTALL_TIMEOUT: Duration = Duration::from_secs(1800);
 /// Packages from conda-forge under one prefix. The cache keeps them while this lives.
 #[derive(Clone)]
 pub struct Installation {
-    name: String,
+    pub name: String,
     prepared: Prepared,
 }
 

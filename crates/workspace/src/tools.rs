@@ -40,6 +40,10 @@ impl Found {
 }
 
 impl Need<'_> {
+    pub fn is_fetched(&self, host: &Host) -> bool {
+        host.toolset().installations.iter().any(|installation| installation.name == self.installation())
+    }
+
     fn is_met(&self) -> bool {
         self.found.as_ref().is_some_and(|found| self.versions.allows(&found.version))
     }

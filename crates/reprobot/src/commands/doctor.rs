@@ -1,7 +1,9 @@
 //! `reprobot doctor`
 
 mod checklist;
+mod checks;
 mod models;
+mod pages;
 mod workspace;
 
 use std::path::PathBuf;
@@ -13,12 +15,12 @@ use reprobot_ecosystems::project::{PROJECT_FILE, Project};
 use reprobot_git::Repository;
 use reprobot_pipeline::Skills;
 use reprobot_record::commit::Commit;
-use reprobot_record::event::Events;
 use reprobot_sandbox::Host;
 use reprobot_workspace::Codebase;
 use reprobot_workspace::project;
 
-use self::checklist::Checklist;
+pub use self::checklist::Checklist;
+pub use self::workspace::try_out;
 use crate::settings::Settings;
 
 #[derive(clap::Args)]
@@ -51,9 +53,8 @@ impl Args {
         if let (Some((repository, commit, project)), Some(host)) =
             (list.require("project", found), host)
         {
-            let codebase = Codebase::new(&host, repository, project, Events::ignored());
-            let tried = workspace::try_out(&mut list, &codebase, &commit, !self.no_checks).await;
-            list.require("workspace", tried);
+            let codebase = Codebase::new(&host, repository, project, list.events());
+            try_out(&mut list, &codebase, &commit, !self.no_checks).await;
         }
         Ok(list.finish())
     }

@@ -1,10 +1,14 @@
 //! One line for each thing tried, printed as soon as it is known.
 
 use std::process::ExitCode;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anstream::{print, println};
 use anstyle::Style;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use reprobot_record::event::{Event, Events};
+use reprobot_sandbox::Output;
+use reprobot_workspace::excerpt;
 use reprobot_record::redact::Redacted;
 use reprobot_record::render::text::one_line;
 
@@ -15,12 +19,40 @@ const LAST_LINES_SHOWN: usize = 20;
 
 pub struct Checklist {
     faults: usize,
+    /// Every line so far, without its styles.
+    transcript: String,
+    /// On a terminal, what is being tried now.
+    spinner: ProgressBar,
     since: Instant,
 }
 
 impl Checklist {
     pub fn start() -> Self {
-        Self { faults: 0, since: Instant::now() }
+        let style = ProgressStyle::with_template("{spinner:.cyan} {elapsed:>3} {wide_msg:.dim}");
+        let spinner = ProgressBar::new_spinner()
+            .with_style(style.expect("the template is valid"))
+            .with_finish(ProgressFinish::AndClear);
+        Self { faults: 0, transcript: String::new(), spinner, since: Instant::now() }
+    }
+
+    /// Shows each step as it begins: with its running time on a terminal, and as a line elsewhere.
+    pub fn events(&self) -> Events {
+        let spinner = self.spinner.clone();
+        Events::new(move |event| {
+            let Event::Step { title } = event else { return };
+            if spinner.is_hidden() {
+                anstream::eprintln!("{DIM}      {}{DIM:#}", one_line(&title));
+            } else {
+                spinner.reset();
+                spinner.set_message(one_line(&title));
+                spinner.enable_steady_tick(Duration::from_millis(80));
+            }
+        })
+    }
+
+    /// All that was listed, if any of it is a fault.
+    pub fn into_complaint(self) -> Option<String> {
+        (self.faults > 0).then_some(self.transcript)
     }
 
     pub fn pass(&mut self, subject: &str, detail: &str) {
@@ -43,6 +75,7 @@ impl Checklist {
     }
 
     pub fn finish(self) -> ExitCode {
+        self.spinner.finish_and_clear();
         match self.faults {
             0 => println!("\nreprobot is ready."),
             1 => println!("\nOne thing to mend."),
@@ -52,6 +85,7 @@ impl Checklist {
     }
 
     fn print(&mut self, status: &str, style: Style, subject: &str, detail: &str) {
+        self.spinner.finish_and_clear();
         let seconds = std::mem::replace(&mut self.since, Instant::now()).elapsed().as_secs();
         let time = if seconds == 0 { String::new() } else { format!(" {DIM}({seconds} s){DIM:#}") };
         let detail = Redacted::new(detail);
@@ -61,5 +95,10 @@ impl Checklist {
         let rest: Vec<_> = lines.collect();
         let last = rest[rest.len().saturating_sub(LAST_LINES_SHOWN)..].join("\n");
         print!("{DIM}{}{DIM:#}", indented(&last, 6));
+        self.transcript += &format!("{status} {subject}: {detail}\n");
     }
+}
+
+pub fn failure(remedy: &str, output: &Output) -> String {
+    format!("{remedy} ({})\n{}", output.end, excerpt::of(output))
 }
