@@ -6,6 +6,7 @@
 mod gates;
 mod hints;
 pub mod pipeline;
+pub mod project_file;
 mod prompts;
 mod skills;
 mod tools;

@@ -18,6 +18,7 @@ pub enum Stage {
     Triage,
     Reply,
     Directive,
+    Setup,
 }
 
 /// The operator names a list of models for each role.
@@ -34,7 +35,7 @@ impl Stage {
     pub fn role(self) -> Role {
         match self {
             Self::Classify | Self::Reply | Self::Directive => Role::Classify,
-            Self::Reproduce | Self::Diagnose | Self::Verify | Self::Challenge => Role::Investigate,
+            Self::Reproduce | Self::Diagnose | Self::Verify | Self::Challenge | Self::Setup => Role::Investigate,
             Self::Fix => Role::Fix,
             Self::Triage => Role::Triage,
         }
@@ -51,6 +52,7 @@ impl Stage {
             Self::Triage => "submit_triage",
             Self::Reply => "submit_reply",
             Self::Directive => "submit_directive",
+            Self::Setup => "submit_project",
         }
     }
 }

@@ -57,7 +57,7 @@ impl Host {
     /// `project` is whatever else shapes the tree, such as the repository and its set-up command.
     pub async fn look_up(&self, project: &str, commit: &str) -> Result<Lookup> {
         let identity = Sha256::digest(format!("{project}{}", self.toolset.identity));
-        let shelf = self.facts.data.join("cache").join(hex::encode(&identity[..12]));
+        let shelf = self.cache().join(hex::encode(&identity[..12]));
         fs::create_dir_all(&shelf)?;
         loop {
             // Before the search, so that a run that waited for another finds that one's work.
@@ -182,7 +182,7 @@ impl Draft {
 /// Deletes unfinished entries, and then the least recently used until the cache fits its limit.
 fn trim(host: &Host, own_shelf: &Path) {
     let shelves: Vec<_> =
-        subfolders(&host.facts.data.join("cache")).map(|shelf| (try_lock(&shelf), shelf)).collect();
+        subfolders(&host.cache()).map(|shelf| (try_lock(&shelf), shelf)).collect();
     // Another project's draft may be about to copy any entry on its shelf.
     let is_ours = |entry: &Path| {
         shelves

@@ -12,7 +12,7 @@ use crate::sandbox::Network;
 use crate::settings::Settings;
 use crate::toolchains::Machine;
 use crate::tools::Toolset;
-use crate::workspace::{self, Workspace};
+use crate::workspace::{self, Scratch, Workspace};
 use crate::{Command, HOME};
 
 #[derive(Clone)]
@@ -21,6 +21,7 @@ pub struct Host {
     pub(crate) mounts: Arc<[Mount]>,
     pub(crate) overlay: bool,
     pub(crate) toolset: Arc<Toolset>,
+    pub(crate) scratch_cache: Option<Arc<Scratch>>,
 }
 
 pub(crate) struct Facts {
@@ -66,7 +67,7 @@ impl Host {
             mirrors,
             env,
         };
-        let mut host = Self { facts: Arc::new(facts), mounts, overlay, toolset: Arc::default() };
+        let mut host = Self { facts: Arc::new(facts), mounts, overlay, toolset: Arc::default(), scratch_cache: None };
 
         workspace::sweep_abandoned(&host);
         if !host.overlay || host.try_out().await.is_err() {
@@ -81,6 +82,15 @@ impl Host {
         let mut machine = self.facts.machine.clone();
         machine.private.extend(folders.iter().filter_map(|folder| folder.canonicalize().ok()));
         Self { mounts: machine.mounts().into(), ..self.clone() }
+    }
+
+    /// The same machine, with an empty cache of prepared trees that is deleted after use.
+    pub fn with_scratch_cache(&self) -> Result<Self> {
+        Ok(Self { scratch_cache: Some(Arc::new(Scratch::new(self)?)), ..self.clone() })
+    }
+
+    pub(crate) fn cache(&self) -> PathBuf {
+        self.scratch_cache.as_ref().map_or(&self.facts.data, |scratch| &scratch.path).join("cache")
     }
 
     /// Whether workspaces are copy-on-write views. If not, each is a full copy.

@@ -28,6 +28,7 @@ pub use error::{Error, Result};
 pub use host::{Host, find_program};
 pub use sandbox::{Network, Sandbox};
 pub use settings::Settings;
+pub use proxy::Visited;
 pub use tools::{Installation, Toolset};
 pub use workspace::Workspace;
 
@@ -35,5 +36,7 @@ pub use workspace::Workspace;
 pub const TREE: &str = "/reprobot";
 pub const REPO: &str = "/reprobot/repo";
 pub const HOME: &str = "/reprobot/home";
+/// Where fetched tools appear, read-only. Packages have their prefix written into them, so it never changes.
+pub const TOOLS: &str = "/run/reprobot/tools";
 /// Where a prepared tree's history folder appears, read-only.
 pub const HISTORY: &str = "/run/reprobot/history";

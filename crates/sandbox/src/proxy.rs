@@ -39,17 +39,31 @@ pub struct Proxy {
     _task: AbortOnDropHandle<()>,
 }
 
+pub enum Reach {
+    Listed(Policy),
+    Anywhere(Visited),
+}
+
+/// The hosts that sandboxes have asked for. Its clones share them.
+#[derive(Clone, Debug, Default)]
+pub struct Visited(Arc<Mutex<BTreeSet<String>>>);
+
+impl Visited {
+    pub fn hosts(&self) -> Vec<String> {
+        self.0.lock().unwrap().iter().cloned().collect()
+    }
+}
+
 struct Filter {
-    /// With none, every host may be reached.
-    policy: Option<Policy>,
+    reach: Reach,
     blocked: Mutex<BTreeSet<String>>,
 }
 
 impl Proxy {
-    pub fn serve(listener: OwnedFd, policy: Option<Policy>) -> io::Result<Self> {
+    pub fn serve(listener: OwnedFd, reach: Reach) -> io::Result<Self> {
         let listener = std::net::TcpListener::from(listener);
         listener.set_nonblocking(true)?;
-        let filter = Arc::new(Filter { policy, blocked: Mutex::default() });
+        let filter = Arc::new(Filter { reach, blocked: Mutex::default() });
         let task = tokio::spawn(accept(TcpListener::from_std(listener)?, filter.clone()));
         Ok(Self { filter, _task: AbortOnDropHandle::new(task) })
     }
@@ -104,13 +118,20 @@ impl Filter {
     /// The addresses to connect to. They are resolved once, so a name cannot change after the check.
     async fn admit(&self, request: &Request) -> Result<Vec<SocketAddr>, String> {
         let Request { host, port, .. } = request;
+        let look_up = async || -> Vec<_> { tokio::net::lookup_host((host.as_str(), *port)).await.into_iter().flatten().collect() };
+        let policy = match &self.reach {
+            Reach::Listed(policy) => policy,
+            Reach::Anywhere(visited) => {
+                remember(&visited.0, host);
+                return Ok(look_up().await);
+            }
+        };
         // Before any look-up: a query for an unlisted name would itself carry data out.
-        if self.policy.as_ref().is_some_and(|policy| !policy.allows_name(host, *port)) {
+        if !policy.allows_name(host, *port) {
             return Err(self.refuse(request, "is not in network.allow"));
         }
-        let addresses: Vec<_> =
-            tokio::net::lookup_host((host.as_str(), *port)).await.into_iter().flatten().collect();
-        if let Some(policy) = &self.policy && !addresses.iter().all(|address| policy.allows_address(host, *address)) {
+        let addresses = look_up().await;
+        if !addresses.iter().all(|address| policy.allows_address(host, *address)) {
             return Err(self.refuse(
                 request,
                 "has a private address, and is not in the operator's sandbox.private_hosts",
@@ -121,11 +142,17 @@ impl Filter {
 
     fn refuse(&self, Request { host, is_from_chromium, .. }: &Request, why: &str) -> String {
         let is_chore = *is_from_chromium && BROWSER_CHORES.contains(&host.as_str());
-        let mut blocked = self.blocked.lock().unwrap();
-        if !is_chore && blocked.len() < MAX_REMEMBERED_HOSTS {
-            blocked.insert(host.to_owned());
+        if !is_chore {
+            remember(&self.blocked, host);
         }
         format!("blocked: {host} {why}")
+    }
+}
+
+fn remember(hosts: &Mutex<BTreeSet<String>>, host: &str) {
+    let mut hosts = hosts.lock().unwrap();
+    if hosts.len() < MAX_REMEMBERED_HOSTS {
+        hosts.insert(host.to_owned());
     }
 }
 

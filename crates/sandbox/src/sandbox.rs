@@ -18,7 +18,7 @@ use crate::bubblewrap::Plan;
 use crate::command::{Command, Found, Output};
 use crate::error::{Error, Result};
 use crate::protocol::{DiskFull, Kind, MAX_PART_BYTES, PROXY_ADDRESS, Request, Start, frame};
-use crate::proxy::{Policy, Proxy};
+use crate::proxy::{Policy, Proxy, Reach, Visited};
 use crate::workspace::{Workspace, drop_in_background};
 use crate::{kernel, overlay, settings};
 
@@ -27,7 +27,7 @@ pub enum Network {
     /// The host's own, for the project's set-up at a commit of its own history.
     Host,
     /// Any host, through the proxy. As good as `Host`, but with a loopback address of its own.
-    Any,
+    Any(Visited),
     /// Only these hosts, through the proxy.
     Only(Vec<String>),
 }
@@ -69,14 +69,15 @@ impl Workspace {
         self.host.toolset.add_to(&mut env);
         let mut proxy = None;
         if let Some(listener) = listener {
-            let policy = match network {
-                Network::Only(allowed) => Some(Policy { allowed, private: facts.settings.private_hosts.clone() }),
-                Network::Host | Network::Any => None,
+            let reach = match network {
+                Network::Only(allowed) => Reach::Listed(Policy { allowed, private: facts.settings.private_hosts.clone() }),
+                Network::Any(visited) => Reach::Anywhere(visited),
+                Network::Host => unreachable!("the helper listens only when there is a proxy"),
             };
             env.extend(proxy_env());
             proxy = Some(Proxy::serve(
                 listener,
-policy,
+reach,
             )?);
         }
         Ok(Sandbox { env, helper, proxy, process, data })

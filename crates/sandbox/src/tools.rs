@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::TOOLS;
 use crate::bubblewrap::Mount;
 use crate::cache::{Lookup, Prepared};
 use crate::command::{Command, Output};
@@ -15,8 +16,6 @@ use crate::host::Host;
 use crate::sandbox::Network;
 use crate::workspace::Workspace;
 
-/// Packages have their prefix written into them, so this path never changes.
-const ROOT: &str = "/run/reprobot/tools";
 const INSTALLER: &str = "/run/reprobot/micromamba";
 const INSTALL_TIMEOUT: Duration = Duration::from_secs(1800);
 
@@ -30,7 +29,7 @@ pub struct Installation {
 impl Installation {
     /// The folder that holds `bin`, as sandboxes see it.
     pub fn prefix(&self) -> String {
-        format!("{ROOT}/{}/prefix", self.name)
+        format!("{TOOLS}/{}/prefix", self.name)
     }
 
     /// Differs whenever the packages may.
@@ -80,7 +79,7 @@ impl Host {
         choices: &[Vec<String>],
         on_fetch: impl FnOnce(),
     ) -> Result<std::result::Result<Installation, Output>> {
-        let bare = self.with_toolset(Toolset::default());
+        let bare = Self { scratch_cache: None, ..self.with_toolset(Toolset::default()) };
         let channel = &self.facts.settings.conda_forge;
         let draft = match bare.look_up(&format!("{:?}", (name, channel, choices)), "tools").await? {
             Lookup::Ready(prepared) => return Ok(Ok(Installation { name: name.into(), prepared })),
@@ -97,7 +96,7 @@ impl Host {
         let install = Command::new(include_str!("tools/install.sh"))
             .arg(INSTALLER)
             .arg(channel)
-            .arg(format!("{ROOT}/{name}/prefix"))
+            .arg(format!("{TOOLS}/{name}/prefix"))
             .input(choices.iter().map(|packages| packages.join(" ") + "\n").collect::<String>());
         let output = sandbox.run(install.timeout(INSTALL_TIMEOUT)).await?;
         sandbox.stop().await;
@@ -132,5 +131,5 @@ impl Workspace {
 }
 
 fn mount_point(name: &str) -> PathBuf {
-    [ROOT, name].iter().collect()
+    [TOOLS, name].iter().collect()
 }

@@ -101,7 +101,7 @@ pub(crate) struct Scratch {
 }
 
 impl Scratch {
-    fn new(host: &Host) -> io::Result<Self> {
+    pub fn new(host: &Host) -> io::Result<Self> {
         let parent = scratch_root(host);
         fs::create_dir_all(&parent)?;
         // The sweep must not come between making the folder and locking it.

@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 use indexmap::IndexMap;
-use reprobot_ecosystems::project::PROJECT_FILE;
+use reprobot_ecosystems::project::{PROJECT_FILE, Project};
 use reprobot_ecosystems::services::{Engine, Service};
-use reprobot_sandbox::{Command, End, HOME, Network, Output};
+use reprobot_sandbox::{Command, End, HOME, Network, Output, Visited};
 
-use crate::{Codebase, Shell};
+use crate::Shell;
 
 const START_TIMEOUT: Duration = Duration::from_secs(180);
 const STOP_TIMEOUT: Duration = Duration::from_secs(30);
@@ -26,11 +26,9 @@ pub(crate) enum Which {
     All,
 }
 
-impl Codebase {
-    /// On the host's own network, a migration would find the host's database at the service's port.
-    pub fn open_network(&self) -> Network {
-        if self.project.services.is_empty() { Network::Host } else { Network::Any }
-    }
+/// On the host's own network, a migration would find the host's database at the service's port.
+pub(crate) fn setup_network(project: &Project) -> Network {
+    if project.services.is_empty() { Network::Host } else { Network::Any(Visited::default()) }
 }
 
 impl Shell {

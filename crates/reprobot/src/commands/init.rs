@@ -1,6 +1,7 @@
 //! `reprobot init`
 
 mod files;
+mod with_model;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -10,11 +11,14 @@ use anyhow::{Context, ensure};
 use reprobot_github::GitHubRepository;
 use reprobot_github::issue::TRIGGER;
 use reprobot_github::wording;
-use reprobot_models::{Config, Router};
+use reprobot_ecosystems::detect::Detected;
+use reprobot_ecosystems::project::PROJECT_FILE;
+use reprobot_record::stage::Role;
 use reprobot_record::redact::Redacted;
 use url::Url;
 
 use self::files::Choices;
+use self::with_model::Outcome;
 use crate::settings::Settings;
 use crate::terminal;
 
@@ -23,9 +27,12 @@ pub struct Args {
     /// The repository to set up
     #[arg(long, value_name = "DIR", default_value = ".")]
     repo: PathBuf,
-    /// The model that the workflow calls, as PROVIDER/MODEL
+    /// The model that the workflow calls, as PROVIDER/MODEL. If its key is set, it also mends a project that does not work
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
+    /// One more package registry that the model's commands may reach
+    #[arg(long, value_name = "HOST", requires = "model")]
+    registry: Vec<String>,
     /// Where the workflow gets reprobot: a git repository (URL or URL#REVISION) or a release archive
     /// (URL.tar.gz#SHA256) [default: the repository variable REPROBOT_SOURCE]
     #[arg(long, value_name = "URL")]
@@ -36,11 +43,12 @@ pub struct Args {
 }
 
 impl Args {
-    pub async fn run(self, _settings: &Settings) -> anyhow::Result<ExitCode> {
+    pub async fn run(self, settings: &Settings) -> anyhow::Result<ExitCode> {
         self.check()?;
         let root = top_of(&self.repo)?;
-        let detected = reprobot_workspace::project::detected(&root, "HEAD")
+        let mut detected = reprobot_workspace::project::detected(&root, "HEAD")
             .context("the repository has no commit yet; commit the project first")?;
+        let is_usable = self.finish_with_model(settings, &root, &mut detected).await?;
         let choices = Choices {
             project: &detected.project,
             model: self.model.as_deref(),
@@ -58,13 +66,35 @@ impl Args {
         let steps = detected.advice.iter().cloned().chain(self.steps(&choices));
         lines.extend((1..).zip(steps).map(|(number, step)| format!("{number}. {step}")));
         terminal::print(&(lines.join("\n") + "\n"))?;
-        Ok(ExitCode::SUCCESS)
+        Ok(if is_usable { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+
+    /// False if the project was tried and still does not work.
+    async fn finish_with_model(&self, settings: &Settings, root: &Path, detected: &mut Detected) -> anyhow::Result<bool> {
+        let Some(model) = &self.model else { return Ok(true) };
+        let router = settings.router(Some(model))?;
+        if root.join(PROJECT_FILE).symlink_metadata().is_ok() && !self.force {
+            return Ok(true);
+        }
+        if let Err(why) = router.check(&[Role::Investigate]) {
+            eprintln!("note: the project is written as detected, without the model's help: {why}");
+            return Ok(true);
+        }
+        match with_model::finish(settings, &router, root, &detected.project, &self.registry).await? {
+            Outcome::WorksAsDetected => {}
+            Outcome::Mended(project) => {
+                let review = format!("Read {PROJECT_FILE}: a model wrote it, and its `setup` will have the network");
+                *detected = Detected { project: *project, advice: vec![review] };
+            }
+            Outcome::Unmended(advice) => {
+                detected.advice.insert(0, Redacted::new(advice).to_string());
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     fn check(&self) -> anyhow::Result<()> {
-        if let Some(model) = &self.model {
-            Router::new(Config::default(), |_| None, Some(model))?;
-        }
         if let Some(source) = &self.source {
             // Over HTTP, a token may stand in the user's place.
             let has_token = source.scheme().starts_with("http") && !source.username().is_empty();

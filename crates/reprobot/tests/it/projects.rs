@@ -10,5 +10,7 @@ mod python;
 mod ruby_php_dotnet;
 mod rust_and_go;
 mod sample;
+mod init;
+mod services;
 pub mod script;
 mod tools;

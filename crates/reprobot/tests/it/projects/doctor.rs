@@ -1,5 +1,5 @@
 use super::script::{LIBRARY, example};
-use crate::support::{Machine, Model, Ran, Reply};
+use crate::support::{Machine, Model, Ran, Reply, Repo};
 
 fn doctor(machine: &Machine) -> Ran {
     machine.run(&["doctor", "--repo", "repo"])
@@ -38,7 +38,8 @@ fn it_names_every_fault_with_its_remedy() {
         .says("FAIL  area dead: nothing answers")
         .says("no database")
         .says("FAIL  area shut: /no does not open")
-        .says("5 things to mend");
+        .says("FAIL  tests: none work")
+.says("6 things to mend");
 }
 
 #[test]
@@ -52,4 +53,32 @@ fn a_bad_project_file_or_set_up_is_a_fault_but_a_missing_model_is_not() {
 
     repo.write(".reprobot/project.toml", "setup = 'echo no such package; exit 3'");
     doctor(&machine).exits(1).says("FAIL  workspace: ").says("no such package");
+}
+
+#[test]
+fn a_project_is_not_ready_while_no_test_works() {
+    let machine = Machine::new();
+    let repo = Repo::init(machine.path("repo"));
+    repo.commit("Start", &[("main.cob", "")]);
+    doctor(&machine).exits(1).says("with no set-up and no build step").says("FAIL  tests: none were found");
+
+    let checks = "checks.lint.run = 'true'\nchecks.test.run = 'python3 -m unittest'";
+    repo.write(".reprobot/project.toml", checks);
+    let skipped = "import unittest\n@unittest.skip('no database')\nclass A(unittest.TestCase):\n  def test(self): pass";
+    for test in ["", "import no_such_module", skipped] {
+        repo.commit("Test", &[("test_a.py", test)]);
+        doctor(&machine).exits(1).says("Running the check `test`").says("FAIL  tests: none work");
+    }
+}
+
+#[test]
+fn a_blank_page_is_a_fault_that_shows_the_servers_log() {
+    let machine = Machine::new();
+    let project = "
+        checks.test.run = '''agent-browser open about:blank && sleep 3 && echo done && false'''
+        areas.web = { serve = 'python3 -m http.server 8000', url = 'http://127.0.0.1:8000' }";
+    let page = "<div id=app></div><script src=/bundle.js></script>";
+    Repo::init(machine.path("repo")).commit("Start", &[(".reprobot/project.toml", project), ("index.html", page)]);
+    let ran = doctor(&machine).exits(1).says("the page is blank").says("GET /bundle.js HTTP/1.1\" 404");
+    assert!(!ran.says("      done").stdout.contains("blocked"), "Chromium's own connections count");
 }

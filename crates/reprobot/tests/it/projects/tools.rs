@@ -37,3 +37,19 @@ fn a_version_that_does_not_exist_is_named_with_the_line_to_mend() {
         .says("python = \"VERSION\" under [tools]")
         .says("does not exist");
 }
+
+#[test]
+fn bisection_gives_each_commit_its_own_version() {
+    let machine = Machine::new();
+    let repo = Repo::init(machine.path("repo"));
+    // Python 3.9 took this function away.
+    let source = "import base64\ndef encode(data):\n  return base64.encodestring(data)";
+    repo.commit("Start", &[(".python-version", PINNED), ("a.py", source)]);
+    repo.commit("Document", &[("README.md", "")]);
+    let culprit = repo.commit("Upgrade", &[(".python-version", "3.11")]);
+    repo.commit("Document more", &[("README.md", "more")]);
+    let error = "AttributeError: module 'base64' has no attribute 'encodestring'";
+    machine.write("issue.md", format!("# It crashes\n```python\nimport a\na.encode(b'')\n```\n{error}"));
+    let run = machine.run(&["investigate", "issue.md", "--repo", "repo", "--json"]).exits(0).json();
+    assert_eq!(run["result"]["history"]["brokenBy"], culprit, "{run:#}");
+}
