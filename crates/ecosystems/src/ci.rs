@@ -32,10 +32,11 @@ pub fn test_jobs(plan: &mut Plan, tree: &Tree) -> Vec<Job> {
     for name in names.filter(|name| *name != "reprobot.yml").take(MAX_WORKFLOWS) {
         let file = format!("{FOLDER}{name}");
         let workflow = read_yaml(plan, tree, &file);
-        jobs.extend(
-            entries(&workflow["jobs"])
-                .map(|(_, job)| Job { file: file.clone(), workflow_env: workflow["env"].clone(), job: job.clone() }),
-        );
+        jobs.extend(entries(&workflow["jobs"]).map(|(_, job)| Job {
+            file: file.clone(),
+            workflow_env: workflow["env"].clone(),
+            job: job.clone(),
+        }));
     }
     jobs.retain(|job| job.test_steps().next().is_some() && job.is_on_linux());
     jobs

@@ -49,13 +49,20 @@ impl Project {
     /// The project's tools, and the programs of its services.
     pub fn all_tools(&self) -> Tools {
         let engines = self.services.values().filter_map(|service| {
-            Some((service.engine?.package().to_owned(), service.version.clone().unwrap_or_default()))
+            Some((
+                service.engine?.package().to_owned(),
+                service.version.clone().unwrap_or_default(),
+            ))
         });
         engines.chain(self.tools.clone()).collect()
     }
 
     /// Why `service` cannot run beside the ones that come before `name`, and its key that is to blame.
-    pub(crate) fn clash(&self, name: &str, service: &Service) -> Option<(&'static str, &'static str)> {
+    pub(crate) fn clash(
+        &self,
+        name: &str,
+        service: &Service,
+    ) -> Option<(&'static str, &'static str)> {
         let mut earlier = self.services.iter().take_while(|(other, _)| *other != name);
         earlier.find_map(|(_, other)| {
             if other.port() == service.port() {

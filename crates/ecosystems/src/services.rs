@@ -63,8 +63,12 @@ impl Service {
             (Some(_), Some(_)) => Some(("run", "cannot go with `use`: keep one of them")),
             (None, None) => Some(("use", "is missing: use = \"postgresql\", or run = \"COMMAND\"")),
             (None, _) if self.version.is_some() => Some(("version", "needs `use`")),
-            (None, _) if self.port.is_none() => Some(("run", "needs the port that it listens on: port = 8080")),
-            _ if self.port.is_some_and(|port| port < 1024) => Some(("port", "must be 1024 or more")),
+            (None, _) if self.port.is_none() => {
+                Some(("run", "needs the port that it listens on: port = 8080"))
+            }
+            _ if self.port.is_some_and(|port| port < 1024) => {
+                Some(("port", "must be 1024 or more"))
+            }
             _ => None,
         }
     }

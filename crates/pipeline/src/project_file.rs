@@ -56,7 +56,8 @@ impl Unfinished<'_> {
         let shell = self.checkout.shell_with(network, &Changes::new()).await??;
         let tools = Tools { shell, area: Area::default() };
         let system = prompts::render("setup", &context)?;
-        let mut conversation = Conversation::new(session, system, tools, [ToolSpec::submit::<ProjectFile>()]);
+        let mut conversation =
+            Conversation::new(session, system, tools, [ToolSpec::submit::<ProjectFile>()]);
         let mut stage = conversation.begin::<ProjectFile>(INSTRUCTIONS);
         while let Some(ProjectFile { file }) = stage.next_submission().await? {
             match Project::parse(&file).map(without_policy) {

@@ -28,7 +28,8 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
         "opening",
         "reproduction",
         "diagnosis",
-"counterexample", "setup"
+        "counterexample",
+        "setup"
     ]) {
         environment.add_template(name, source).expect("the built-in templates are valid");
     }

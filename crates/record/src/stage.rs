@@ -35,7 +35,9 @@ impl Stage {
     pub fn role(self) -> Role {
         match self {
             Self::Classify | Self::Reply | Self::Directive => Role::Classify,
-            Self::Reproduce | Self::Diagnose | Self::Verify | Self::Challenge | Self::Setup => Role::Investigate,
+            Self::Reproduce | Self::Diagnose | Self::Verify | Self::Challenge | Self::Setup => {
+                Role::Investigate
+            }
             Self::Fix => Role::Fix,
             Self::Triage => Role::Triage,
         }

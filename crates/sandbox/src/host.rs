@@ -67,7 +67,13 @@ impl Host {
             mirrors,
             env,
         };
-        let mut host = Self { facts: Arc::new(facts), mounts, overlay, toolset: Arc::default(), scratch_cache: None };
+        let mut host = Self {
+            facts: Arc::new(facts),
+            mounts,
+            overlay,
+            toolset: Arc::default(),
+            scratch_cache: None,
+        };
 
         workspace::sweep_abandoned(&host);
         if !host.overlay || host.try_out().await.is_err() {

@@ -26,9 +26,9 @@ pub use cache::{Draft, Lookup, Prepared};
 pub use command::{Command, End, Found, Output};
 pub use error::{Error, Result};
 pub use host::{Host, find_program};
+pub use proxy::Visited;
 pub use sandbox::{Network, Sandbox};
 pub use settings::Settings;
-pub use proxy::Visited;
 pub use tools::{Installation, Toolset};
 pub use workspace::Workspace;
 

@@ -118,7 +118,9 @@ impl Filter {
     /// The addresses to connect to. They are resolved once, so a name cannot change after the check.
     async fn admit(&self, request: &Request) -> Result<Vec<SocketAddr>, String> {
         let Request { host, port, .. } = request;
-        let look_up = async || -> Vec<_> { tokio::net::lookup_host((host.as_str(), *port)).await.into_iter().flatten().collect() };
+        let look_up = async || -> Vec<_> {
+            tokio::net::lookup_host((host.as_str(), *port)).await.into_iter().flatten().collect()
+        };
         let policy = match &self.reach {
             Reach::Listed(policy) => policy,
             Reach::Anywhere(visited) => {
@@ -208,8 +210,10 @@ impl Request {
             head.extend(b"\r\n");
             head
         });
-        let agent = request.headers.iter().find(|header| header.name.eq_ignore_ascii_case("user-agent"));
-        let is_from_chromium = agent.is_some_and(|agent| String::from_utf8_lossy(agent.value).contains("Chrome/"));
+        let agent =
+            request.headers.iter().find(|header| header.name.eq_ignore_ascii_case("user-agent"));
+        let is_from_chromium =
+            agent.is_some_and(|agent| String::from_utf8_lossy(agent.value).contains("Chrome/"));
         Some(Self { host, port: url.port_or_known_default()?, is_from_chromium, forwarded_head })
     }
 }
@@ -229,8 +233,12 @@ mod tests {
         let head = "GET http://a.test:81/x?y HTTP/1.1\r\nHost: b.test\r\nProxy-Connection: on\r\nAccept: */*\r\n\r\n";
         let forwarded =
             "GET /x?y HTTP/1.1\r\nHost: a.test:81\r\nConnection: close\r\nAccept: */*\r\n\r\n";
-        let expected =
-            Request { host: "a.test".into(), port: 81, is_from_chromium: false, forwarded_head: Some(forwarded.into()) };
+        let expected = Request {
+            host: "a.test".into(),
+            port: 81,
+            is_from_chromium: false,
+            forwarded_head: Some(forwarded.into()),
+        };
         assert_eq!(Request::parse(head.as_bytes()), Some(expected));
     }
 

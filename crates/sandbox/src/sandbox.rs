@@ -70,15 +70,14 @@ impl Workspace {
         let mut proxy = None;
         if let Some(listener) = listener {
             let reach = match network {
-                Network::Only(allowed) => Reach::Listed(Policy { allowed, private: facts.settings.private_hosts.clone() }),
+                Network::Only(allowed) => {
+                    Reach::Listed(Policy { allowed, private: facts.settings.private_hosts.clone() })
+                }
                 Network::Any(visited) => Reach::Anywhere(visited),
                 Network::Host => unreachable!("the helper listens only when there is a proxy"),
             };
             env.extend(proxy_env());
-            proxy = Some(Proxy::serve(
-                listener,
-reach,
-            )?);
+            proxy = Some(Proxy::serve(listener, reach)?);
         }
         Ok(Sandbox { env, helper, proxy, process, data })
     }

@@ -123,7 +123,7 @@ impl Checkout {
         // Only the repository's own commit is in the tree while the network is open.
         let Some(codebase) = self.codebase.at(commit, &self.commit).await? else { return Ok(None) };
         let workspace = self.prepared.workspace().await?.on(&codebase.host);
-        let mut shell = Shell::open(&codebase, &workspace, Network::Host).await?;
+        let mut shell = Shell::open(&codebase, &workspace, codebase.setup_network.clone()).await?;
         if !state::move_to(&mut shell, commit, pack).await? {
             return Ok(None);
         }

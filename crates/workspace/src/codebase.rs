@@ -13,7 +13,8 @@ use reprobot_record::redact::Redacted;
 use reprobot_record::run::{ErrorCode, RunError};
 use reprobot_sandbox::{Draft, Host, Lookup, Network, Output, Prepared};
 
-use crate::{Checkout, Shell, excerpt, state};
+use crate::services::Which;
+use crate::{Checkout, Shell, excerpt, services, state};
 
 /// Part of the key of a cached tree. It goes up when the files of [`state`] change.
 const LAYOUT_VERSION: u32 = 2;
@@ -34,19 +35,28 @@ pub struct Codebase {
     pub repository: Repository,
     pub project: Arc<Project>,
     pub events: Events,
+    pub setup_network: Network,
     pub(crate) blocked_hosts: Arc<Mutex<BTreeSet<String>>>,
 }
 
 impl Codebase {
     pub fn new(host: &Host, repository: Repository, project: Project, events: Events) -> Self {
         let host = host.hiding(&repository.folders());
-        Self { host, repository, project: Arc::new(project), events, blocked_hosts: Arc::default() }
+        let setup_network = services::setup_network(&project);
+        Self {
+            host,
+            repository,
+            project: Arc::new(project),
+            events,
+            setup_network,
+            blocked_hosts: Arc::default(),
+        }
     }
 
     /// Sets up and builds `commit`, or finds that done already. The inner error is a failed set-up.
     pub async fn prepare(&self, commit: &Commit) -> Result<Result<Checkout, RunError>> {
         self.repository.ensure_files(commit).await?;
-        let codebase = match self.equipped(&self.project.tools).await? {
+        let codebase = match self.equipped(&self.project.all_tools()).await? {
             Ok(codebase) => codebase,
             Err(missing_tool) => return Ok(Err(missing_tool)),
         };
@@ -70,10 +80,10 @@ impl Codebase {
     }
 
     async fn prepared(&self, commit: &Commit) -> Result<Result<(Prepared, Flaws), RunError>> {
-        let Project { setup, build, env, .. } = &*self.project;
+        let Project { setup, build, env, services, .. } = &*self.project;
         let identity = format!(
             "{:?}",
-            (self.repository.root(), LAYOUT_VERSION, setup, build, env, self.excludes())
+            (self.repository.root(), LAYOUT_VERSION, setup, build, env, services, self.excludes())
         );
         let mut may_seed = true;
         loop {
@@ -121,7 +131,7 @@ impl Codebase {
 
         let workspace = draft.workspace()?;
         let has_setup = self.project.setup.is_some();
-        let network = if has_setup { Network::Host } else { self.closed_network() };
+        let network = if has_setup { self.setup_network.clone() } else { self.closed_network() };
         let mut shell = Shell::open(self, &workspace, network).await?;
         let tags = tags.iter().map(|tag| format!("{tag}\n")).collect();
         let git_files = [
@@ -142,6 +152,14 @@ impl Codebase {
             shell = Shell::open(self, &workspace, self.closed_network()).await?;
         }
         flaws.build = shell.build().await?;
+        if flaws.build.is_none()
+            && let Some(log) = shell.start_services(Which::All).await?
+        {
+            return Ok(Err(RunError::new(
+                ErrorCode::SetupFailed,
+                format!("a service failed\n{}", excerpt::of(&log)),
+            )));
+        }
         state::record_baseline(&mut shell).await?;
         shell.close().await;
         Ok(Ok(flaws))

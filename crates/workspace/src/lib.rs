@@ -10,6 +10,7 @@ pub mod excerpt;
 mod line_ends;
 pub mod project;
 mod server;
+mod services;
 mod shell;
 mod state;
 pub mod tools;

@@ -8,6 +8,7 @@ use reprobot_record::redact::Redacted;
 use reprobot_sandbox::{Command, End};
 use url::{Position, Url};
 
+use crate::services::Which;
 use crate::{Shell, excerpt};
 
 pub const SERVER_TIMEOUT: Duration = Duration::from_secs(120);
@@ -31,6 +32,9 @@ impl Shell {
         self.sandbox.env.insert("APP_URL".into(), address.trim_end_matches('/').into());
         self.stop_server().await?;
 
+        if let Some(failure) = self.start_services(Which::All).await? {
+            return Ok(Some(excerpt::of(&failure)));
+        }
         self.codebase.events.step("Starting the project's server");
         let started = self
             .sandbox

@@ -36,12 +36,17 @@ impl Shell {
     pub(crate) async fn start_services(&mut self, which: Which) -> Result<Option<Output>> {
         let project = self.codebase.project.clone();
         // The project's own commands come last, since they may need the engines.
-        let (engines, own): (Vec<_>, Vec<_>) = project.services.iter().partition(|(_, service)| service.engine.is_some());
-        for (name, service) in engines.into_iter().chain(own.into_iter().filter(|_| which == Which::All)) {
+        let (engines, own): (Vec<_>, Vec<_>) =
+            project.services.iter().partition(|(_, service)| service.engine.is_some());
+        for (name, service) in
+            engines.into_iter().chain(own.into_iter().filter(|_| which == Which::All))
+        {
             if !self.services.contains_key(name)
                 && let Some(mut log) = self.start_service(name, service).await?
             {
-                let remedy = format!("\n[the service `{name}` does not start: mend [services.{name}] in {PROJECT_FILE}]");
+                let remedy = format!(
+                    "\n[the service `{name}` does not start: mend [services.{name}] in {PROJECT_FILE}]"
+                );
                 log.bytes.extend(remedy.bytes());
                 return Ok(Some(log));
             }
@@ -52,9 +57,14 @@ impl Shell {
     async fn start_service(&mut self, name: &str, service: &Service) -> Result<Option<Output>> {
         let place = self.codebase.project.services.get_index_of(name).unwrap_or_default();
         let call = |functions: &str| {
-            let script = format!("{}\n{}\n{functions}", include_str!("services/common.sh"), script(service));
-            let own = [("DATA", format!("{}/{place}", data_folder())), ("PORT", service.port().unwrap_or_default().to_string())];
-            let env = service.env.iter().map(|(name, value)| (name.as_str(), value.clone())).chain(own);
+            let script =
+                format!("{}\n{}\n{functions}", include_str!("services/common.sh"), script(service));
+            let own = [
+                ("DATA", format!("{}/{place}", data_folder())),
+                ("PORT", service.port().unwrap_or_default().to_string()),
+            ];
+            let env =
+                service.env.iter().map(|(name, value)| (name.as_str(), value.clone())).chain(own);
             let command = Command::new(r#"exec env -- "${@:2}" /bin/bash -c "$1""#).arg(script);
             env.fold(command, |command, (name, value)| command.arg(format!("{name}={value}")))
         };
@@ -82,7 +92,8 @@ impl Shell {
                 Some(_) => "TERM",
                 None => "KILL",
             };
-            let stop = Command::new(r#"kill -"$1" -- "-$2"; while kill -0 "$2"; do sleep 0.01; done"#);
+            let stop =
+                Command::new(r#"kill -"$1" -- "-$2"; while kill -0 "$2"; do sleep 0.01; done"#);
             self.sandbox.run(stop.arg(signal).arg(pid.to_string()).timeout(STOP_TIMEOUT)).await?;
         }
         Ok(())

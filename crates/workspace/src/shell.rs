@@ -10,6 +10,7 @@ use reprobot_record::redact::Redacted;
 use reprobot_sandbox::{Command, Found, Network, Output, REPO, Sandbox, Workspace};
 
 use crate::server::Server;
+use crate::services::{Started, Which};
 use crate::{Codebase, browser, excerpt};
 
 /// For the project's own commands. The run's time limit usually comes first.
@@ -19,6 +20,7 @@ pub struct Shell {
     pub sandbox: Sandbox,
     pub(crate) codebase: Codebase,
     pub(crate) server: Option<Server>,
+    pub(crate) services: Started,
 }
 
 impl Shell {
@@ -40,15 +42,24 @@ impl Shell {
             let value = shellexpand::env_with_context_no_errors(value, value_of);
             sandbox.env.insert(name.clone(), value.into_owned());
         }
-        Ok(Self { sandbox, codebase: codebase.clone(), server: None })
+        Ok(Self { sandbox, codebase: codebase.clone(), server: None, services: Started::new() })
     }
 
-    pub async fn close(self) {
+    pub async fn close(mut self) {
+        // If the sandbox is lost, its services have gone with it.
+        let _ = self.stop_services().await;
         self.sandbox.stop().await;
     }
 
     /// Runs a command of the model's or the project's, in view of the run's watchers.
     pub async fn run(&mut self, command: Command) -> Result<Output> {
+        self.run_with(Which::All, command).await
+    }
+
+    async fn run_with(&mut self, services: Which, command: Command) -> Result<Output> {
+        if let Some(failure) = self.start_services(services).await? {
+            return Ok(failure);
+        }
         let shown = Redacted::new(command.script());
         self.codebase.events.emit(Event::CommandStarted { command: shown.clone() });
         let mut output = self.sandbox.run(command).await?;
@@ -85,10 +96,11 @@ impl Shell {
     async fn run_step(&mut self, title: &str, script: Option<String>) -> Result<Option<Output>> {
         let Some(script) = script else { return Ok(None) };
         self.codebase.events.step(title);
-        self.run(project_command(&script)).await.map(Some)
+        self.run_with(Which::Engines, project_command(&script)).await.map(Some)
     }
 
     pub(crate) async fn set_up(&mut self) -> Result<Option<Output>> {
+        self.reset_services().await?;
         self.run_step("Setting up", self.codebase.project.setup.clone()).await
     }
 

@@ -41,7 +41,10 @@ impl Found {
 
 impl Need<'_> {
     pub fn is_fetched(&self, host: &Host) -> bool {
-        host.toolset().installations.iter().any(|installation| installation.name == self.installation())
+        host.toolset()
+            .installations
+            .iter()
+            .any(|installation| installation.name == self.installation())
     }
 
     fn is_met(&self) -> bool {
@@ -109,7 +112,7 @@ impl Codebase {
             project::detected(self.repository.private_folder(), commit)
                 .map(|found| found.project.tools)
         };
-        let mut tools = self.project.tools.clone();
+        let mut tools = self.project.all_tools();
         let (mut then, now) = (pins(commit)?, pins(base)?);
         then.retain(|name, versions| tools.contains_key(name) && now.get(name) != Some(versions));
         if then.is_empty() {

@@ -102,7 +102,9 @@ fn offset_of(text: &str, key: &[&str]) -> Option<usize> {
     let document = DeValue::Table(toml::de::DeTable::parse(text).ok()?.into_inner());
     let (first, rest) = key.split_first()?;
     // A key that is missing is blamed on its table.
-    let value = rest.iter().fold(document.get(*first)?, |table, key| table.get_ref().get(*key).unwrap_or(table));
+    let value = rest
+        .iter()
+        .fold(document.get(*first)?, |table, key| table.get_ref().get(*key).unwrap_or(table));
     Some(value.span().start)
 }
 

@@ -33,7 +33,11 @@ const KEYS: [(&str, &str, &str); 15] = [
         "[tools]\nnodejs = \"22\"",
     ),
     ("env", "Variables for every command. They may refer to others.", "[env]\nNODE_ENV = \"test\""),
-    ("services", "Servers on the loopback address: postgresql, mysql, redis, or `run` and `port`.", "[services.db]\nuse = \"postgresql\""),
+    (
+        "services",
+        "Servers on the loopback address: postgresql, mysql, redis, or `run` and `port`.",
+        "[services.db]\nuse = \"postgresql\"",
+    ),
     (
         "network",
         "Hosts that tests and the model may reach.",

@@ -39,10 +39,10 @@ const IMAGES: [(&str, Engine, Option<&str>); 10] = [
     ("valkey", Engine::Redis, None),
 ];
 /// A line of a CI step that creates or fills a database.
-const PREPARES_DATABASE: &str =
-    r"\b(?:psql|createdb|createuser|mysql) .*[^\\]$|\bmigrate\b|\balembic upgrade|\bdb[: ](?:create|setup|prepare|schema|push|upgrade)";
+const PREPARES_DATABASE: &str = r"\b(?:psql|createdb|createuser|mysql) .*[^\\]$|\bmigrate\b|\balembic upgrade|\bdb[: ](?:create|setup|prepare|schema|push|upgrade)";
 /// A line that waits for a container, installs something, or is part of a longer command.
-const IS_NOT_PORTABLE: &str = r#"\b(?:sudo|docker|apt|apt-get|install|until|while|if|for|echo)\b|<<|[\\&|]$|^#"#;
+const IS_NOT_PORTABLE: &str =
+    r#"\b(?:sudo|docker|apt|apt-get|install|until|while|if|for|echo)\b|<<|[\\&|]$|^#"#;
 
 /// A container of a known image.
 struct Container {
@@ -65,23 +65,33 @@ pub(crate) fn detect(plan: &mut Plan, tree: &Tree, jobs: &[Job]) {
 }
 
 fn from_job(plan: &mut Plan, job: &Job, found: Vec<Container>) {
-    let port_of = |name: &str| found.iter().find(|container| container.name == name)?.service.port();
+    let port_of =
+        |name: &str| found.iter().find(|container| container.name == name)?.service.port();
     let env = job.env().flat_map(|env| variables(env, |text| job.expand(text, port_of))).collect();
     let lines = job.commands().flat_map(str::lines).map(str::trim);
-    let lines = lines.filter(|line| pattern(PREPARES_DATABASE).is_match(line) && !pattern(IS_NOT_PORTABLE).is_match(line));
+    let lines = lines.filter(|line| {
+        pattern(PREPARES_DATABASE).is_match(line) && !pattern(IS_NOT_PORTABLE).is_match(line)
+    });
     for line in lines.filter_map(|line| job.expand(line, port_of)) {
-        let line = pattern(r"(-h ?|--host[= ])([\w-]+)").replace(&line, |part: &Captures| {
-            format!("{}{}", &part[1], local(&part[2], &found))
-        });
-        plan.setup.push(first_of([format!("({line})"), going_without("a step that prepares its database")]));
+        let line = pattern(r"(-h ?|--host[= ])([\w-]+)")
+            .replace(&line, |part: &Captures| format!("{}{}", &part[1], local(&part[2], &found)));
+        plan.setup.push(first_of([
+            format!("({line})"),
+            going_without("a step that prepares its database"),
+        ]));
     }
     advise_on_unknown(plan, job, &found);
     add(plan, found, env);
 }
 
 fn advise_on_unknown(plan: &mut Plan, job: &Job, known: &[Container]) {
-    for (name, _) in entries(job.services()).filter(|(name, _)| known.iter().all(|known| known.name != *name)) {
-        let why = format!("The service `{name}` in {} is not PostgreSQL, MySQL or Redis, so it is not started", job.file);
+    for (name, _) in
+        entries(job.services()).filter(|(name, _)| known.iter().all(|known| known.name != *name))
+    {
+        let why = format!(
+            "The service `{name}` in {} is not PostgreSQL, MySQL or Redis, so it is not started",
+            job.file
+        );
         plan.advise(&why, &format!("run = \"COMMAND\" and port = NUMBER under [services.{name}]"));
     }
 }
@@ -92,9 +102,11 @@ fn from_compose(plan: &mut Plan, tree: &Tree) {
     let mut found = containers(&compose["services"], "environment", with_defaults);
     // The project's own container says how the project finds the others.
     let own = entries(&compose["services"]).find(|(_, container)| !container["build"].is_null());
-    let mut env = own.map(|(_, own)| variables(&own["environment"], with_defaults)).unwrap_or_default();
+    let mut env =
+        own.map(|(_, own)| variables(&own["environment"], with_defaults)).unwrap_or_default();
     env.retain(|name, value| {
-        pattern("^(?:DB|DATABASE|PG|POSTGRES|MYSQL|REDIS)").is_match(name) || localised(name, value, &found) != *value
+        pattern("^(?:DB|DATABASE|PG|POSTGRES|MYSQL|REDIS)").is_match(name)
+            || localised(name, value, &found) != *value
     });
     if !env.is_empty() {
         // Between containers, the published ports play no part.
@@ -118,7 +130,11 @@ fn add(plan: &mut Plan, found: Vec<Container>, env: Variables) {
 }
 
 /// `expand` fills in the file's expressions, where it can.
-fn containers(all: &Value, env_key: &str, expand: impl Fn(&str) -> Option<String>) -> Vec<Container> {
+fn containers(
+    all: &Value,
+    env_key: &str,
+    expand: impl Fn(&str) -> Option<String>,
+) -> Vec<Container> {
     let read = |(name, container): (&str, &Value)| {
         let image = container["image"].as_str()?;
         let image = expand(image).unwrap_or_else(|| image.into());
@@ -140,7 +156,9 @@ fn containers(all: &Value, env_key: &str, expand: impl Fn(&str) -> Option<String
 
 fn versions(engine: Engine, image: &str, tag: &str) -> Option<Versions> {
     let tag = tag.rsplit_once("pg").map_or(tag, |(_, version)| version);
-    let major = Version::find(tag).filter(|_| tag.starts_with(|first: char| first.is_ascii_digit()))?.series(1);
+    let major = Version::find(tag)
+        .filter(|_| tag.starts_with(|first: char| first.is_ascii_digit()))?
+        .series(1);
     match engine {
         Engine::Postgresql => Some(Versions::any_of([major])),
         // Redis keeps its old commands.
@@ -153,7 +171,8 @@ fn versions(engine: Engine, image: &str, tag: &str) -> Option<Versions> {
 
 /// The outer port of a mapping such as `127.0.0.1:5433:5432/tcp`, if it is not the usual one.
 fn published(mapping: &str, engine: Engine) -> Option<u16> {
-    let mut ports = mapping.trim_end_matches("/tcp").rsplit(':').map(|port| port.parse::<u16>().ok());
+    let mut ports =
+        mapping.trim_end_matches("/tcp").rsplit(':').map(|port| port.parse::<u16>().ok());
     let (inner, outer) = (ports.next()??, ports.next()??);
     (inner == engine.usual_port() && outer != inner && outer >= 1024).then_some(outer)
 }

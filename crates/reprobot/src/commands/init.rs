@@ -8,13 +8,13 @@ use std::process::ExitCode;
 use std::{fs, io};
 
 use anyhow::{Context, ensure};
+use reprobot_ecosystems::detect::Detected;
+use reprobot_ecosystems::project::PROJECT_FILE;
 use reprobot_github::GitHubRepository;
 use reprobot_github::issue::TRIGGER;
 use reprobot_github::wording;
-use reprobot_ecosystems::detect::Detected;
-use reprobot_ecosystems::project::PROJECT_FILE;
-use reprobot_record::stage::Role;
 use reprobot_record::redact::Redacted;
+use reprobot_record::stage::Role;
 use url::Url;
 
 use self::files::Choices;
@@ -70,7 +70,12 @@ impl Args {
     }
 
     /// False if the project was tried and still does not work.
-    async fn finish_with_model(&self, settings: &Settings, root: &Path, detected: &mut Detected) -> anyhow::Result<bool> {
+    async fn finish_with_model(
+        &self,
+        settings: &Settings,
+        root: &Path,
+        detected: &mut Detected,
+    ) -> anyhow::Result<bool> {
         let Some(model) = &self.model else { return Ok(true) };
         let router = settings.router(Some(model))?;
         if root.join(PROJECT_FILE).symlink_metadata().is_ok() && !self.force {
@@ -80,10 +85,13 @@ impl Args {
             eprintln!("note: the project is written as detected, without the model's help: {why}");
             return Ok(true);
         }
-        match with_model::finish(settings, &router, root, &detected.project, &self.registry).await? {
+        match with_model::finish(settings, &router, root, &detected.project, &self.registry).await?
+        {
             Outcome::WorksAsDetected => {}
             Outcome::Mended(project) => {
-                let review = format!("Read {PROJECT_FILE}: a model wrote it, and its `setup` will have the network");
+                let review = format!(
+                    "Read {PROJECT_FILE}: a model wrote it, and its `setup` will have the network"
+                );
                 *detected = Detected { project: *project, advice: vec![review] };
             }
             Outcome::Unmended(advice) => {

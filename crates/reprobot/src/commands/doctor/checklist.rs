@@ -7,10 +7,10 @@ use anstream::{print, println};
 use anstyle::Style;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use reprobot_record::event::{Event, Events};
-use reprobot_sandbox::Output;
-use reprobot_workspace::excerpt;
 use reprobot_record::redact::Redacted;
 use reprobot_record::render::text::one_line;
+use reprobot_sandbox::Output;
+use reprobot_workspace::excerpt;
 
 use crate::terminal::{BAD, DIM, GOOD, WARY, indented};
 

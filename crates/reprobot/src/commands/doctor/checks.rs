@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 use reprobot_ecosystems::project::{Check, PROJECT_FILE};
-use reprobot_ecosystems::results::{CheckRun, Status, Tally, tally};
+use reprobot_ecosystems::results::{Status, Tally};
 use reprobot_git::Changes;
+use reprobot_prover::CheckRun;
 use reprobot_sandbox::{End, Output};
 use reprobot_workspace::Checkout;
 
@@ -24,7 +25,9 @@ pub async fn try_each(list: &mut Checklist, checkout: &Checkout) -> Result<()> {
         tests_work |= note(list, name, check, &run, &output);
     }
     if checks.is_empty() {
-        let remedy = format!("none were found, so no fix could be guarded. In {PROJECT_FILE}, set run = \"COMMAND\" under [checks.test]");
+        let remedy = format!(
+            "none were found, so no fix could be guarded. In {PROJECT_FILE}, set run = \"COMMAND\" under [checks.test]"
+        );
         list.fail("tests", &remedy);
     } else if !tests_work {
         let remedy = format!(
@@ -47,10 +50,12 @@ fn note(list: &mut Checklist, name: &str, check: &Check, run: &CheckRun, output:
         list.fail(subject, &failure(&remedy, output));
         return false;
     }
-    let Some(Tally { passed, failed, skipped }) = count(run, output) else {
+    let Some(Tally { passed, failed, skipped }) = count(run) else {
         match run.passed {
             true => list.pass(subject, "passes"),
-            false => list.warn(subject, &failure("it fails already, so it cannot guard a fix", output)),
+            false => {
+                list.warn(subject, &failure("it fails already, so it cannot guard a fix", output))
+            }
         }
         return run.passed && !LINTERS.iter().any(|word| name.contains(word));
     };
@@ -62,15 +67,22 @@ fn note(list: &mut Checklist, name: &str, check: &Check, run: &CheckRun, output:
         let skips = if skipped == 0 { String::new() } else { format!(", and {skipped} skipped") };
         list.pass(subject, &format!("passes (tests: {passed}{skips})"));
     } else {
-        list.warn(subject, &format!("it fails already, and guards only the tests that pass: {counts}"));
+        list.warn(
+            subject,
+            &format!("it fails already, and guards only the tests that pass: {counts}"),
+        );
     }
     tests_work
 }
 
-fn count(run: &CheckRun, output: &Output) -> Option<Tally> {
+fn count(run: &CheckRun) -> Option<Tally> {
     let listed = run.tests.as_ref().map(|tests| {
         let count = |status| tests.values().filter(|test| **test == status).count() as u32;
-        Tally { passed: count(Status::Passed), failed: count(Status::Failed), skipped: count(Status::Skipped) }
+        Tally {
+            passed: count(Status::Passed),
+            failed: count(Status::Failed),
+            skipped: count(Status::Skipped),
+        }
     });
-    listed.or_else(|| tally(&output.text()))
+    listed.or(run.tally)
 }

@@ -33,7 +33,11 @@ async fn try_browser(list: &mut Checklist, checkout: &Checkout) -> Result<bool> 
     if !browser::is_installed() {
         let detail = format!("not found, so browser bugs are skipped. {}", browser::REMEDY);
         let is_needed = checkout.project().areas.values().any(|area| area.login.is_some());
-        if is_needed { list.fail("browser", &detail) } else { list.warn("browser", &detail) }
+        if is_needed {
+            list.fail("browser", &detail)
+        } else {
+            list.warn("browser", &detail)
+        }
         return Ok(false);
     }
     let script = "agent-browser open about:blank && agent-browser screenshot /tmp/page.png";
@@ -47,7 +51,13 @@ async fn try_browser(list: &mut Checklist, checkout: &Checkout) -> Result<bool> 
     Ok(output.succeeded())
 }
 
-async fn try_area(list: &mut Checklist, subject: &str, shell: &mut Shell, area: &Area, has_browser: bool) -> Result<()> {
+async fn try_area(
+    list: &mut Checklist,
+    subject: &str,
+    shell: &mut Shell,
+    area: &Area,
+    has_browser: bool,
+) -> Result<()> {
     let url = area.url.as_deref().unwrap_or_default();
     if let Some(log) = shell.serve(area, SERVER_TIMEOUT).await? {
         list.fail(subject, &format!("nothing answers at {url}; mend `serve` or `url`\n{log}"));
@@ -62,7 +72,8 @@ async fn try_area(list: &mut Checklist, subject: &str, shell: &mut Shell, area: 
         Some(login) => (login.as_str(), "400", "login"),
         None => ("", "500", "serve"),
     };
-    let open = Command::new(OPEN).arg(format!("{}{page}", url.trim_end_matches('/'))).arg(lowest_fault);
+    let open =
+        Command::new(OPEN).arg(format!("{}{page}", url.trim_end_matches('/'))).arg(lowest_fault);
     let output = shell.sandbox.run(open.timeout(SERVER_TIMEOUT)).await?;
     let page = area.login.as_deref().unwrap_or("its page");
     if output.succeeded() {
@@ -72,6 +83,9 @@ async fn try_area(list: &mut Checklist, subject: &str, shell: &mut Shell, area: 
     let log = Command::new(r#"tail -n 12 "$1""#).arg(shell.server_log().unwrap_or_default());
     let log = excerpt::of(&shell.sandbox.run(log).await?);
     let why = excerpt::of(&output);
-    list.fail(subject, &format!("{page} does not open; mend `{key}`\n{why}\nThe server's log ends:\n{log}"));
+    list.fail(
+        subject,
+        &format!("{page} does not open; mend `{key}`\n{why}\nThe server's log ends:\n{log}"),
+    );
     Ok(())
 }

@@ -27,7 +27,10 @@ async fn note_tools(list: &mut Checklist, checkout: &Checkout) -> Result<()> {
     for need in tools::probe(host, &wanted).await? {
         let version = need.found.as_ref().map(|found| format!("{}, ", found.version));
         let source = if need.is_fetched(host) { "conda-forge" } else { "PATH" };
-        list.pass(&format!("tool {}", need.tool.name), &format!("{}from {source}", version.unwrap_or_default()));
+        list.pass(
+            &format!("tool {}", need.tool.name),
+            &format!("{}from {source}", version.unwrap_or_default()),
+        );
     }
     Ok(())
 }
@@ -48,6 +51,9 @@ fn note_workspace(list: &mut Checklist, checkout: &Checkout) {
     };
     list.pass("workspace", done);
     for (name, service) in &project.services {
-        list.pass(&format!("service {name}"), &format!("answers on port {}", service.port().unwrap_or_default()));
+        list.pass(
+            &format!("service {name}"),
+            &format!("answers on port {}", service.port().unwrap_or_default()),
+        );
     }
 }

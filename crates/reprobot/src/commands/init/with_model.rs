@@ -8,9 +8,9 @@ use reprobot_git::Repository;
 use reprobot_models::{Router, SessionOptions};
 use reprobot_pipeline::project_file::Unfinished;
 use reprobot_record::commit::Commit;
+use reprobot_record::event::Events;
 use reprobot_record::stage::Role;
 use reprobot_sandbox::{Host, Network, Visited};
-use reprobot_record::event::Events;
 use reprobot_workspace::{Checkout, Codebase};
 
 use crate::commands::doctor::{Checklist, try_out};
@@ -31,7 +31,13 @@ struct Trial {
     commit: Commit,
 }
 
-pub async fn finish(settings: &Settings, router: &Router, root: &Path, detected: &Project, registries: &[String]) -> Result<Outcome> {
+pub async fn finish(
+    settings: &Settings,
+    router: &Router,
+    root: &Path,
+    detected: &Project,
+    registries: &[String],
+) -> Result<Outcome> {
     let repository = Repository::open(root).await?;
     let commit = repository.resolve("HEAD").await?;
     let trial = Trial { host: settings.host().await?.with_scratch_cache()?, repository, commit };
@@ -45,9 +51,18 @@ pub async fn finish(settings: &Settings, router: &Router, root: &Path, detected:
 
     let checkout = trial.bare_checkout(detected).await?;
     let progress = Progress::start("Asking the model");
-    let session = router.session(SessionOptions { events: progress.events(), ..SessionOptions::new("init", Role::Investigate) })?;
-    let unfinished = Unfinished { project: detected, complaint: &complaint, checkout: &checkout, registries: &registries };
-    let judge = async |project: &Project| trial.judge(project, Network::Only(registries.clone())).await;
+    let session = router.session(SessionOptions {
+        events: progress.events(),
+        ..SessionOptions::new("init", Role::Investigate)
+    })?;
+    let unfinished = Unfinished {
+        project: detected,
+        complaint: &complaint,
+        checkout: &checkout,
+        registries: &registries,
+    };
+    let judge =
+        async |project: &Project| trial.judge(project, Network::Only(registries.clone())).await;
     let why = match unfinished.finish(session, judge).await {
         Ok(Some(project)) => return Ok(Outcome::Mended(Box::new(project))),
         Ok(None) => "The model found no project file that works".into(),
@@ -61,7 +76,8 @@ pub async fn finish(settings: &Settings, router: &Router, root: &Path, detected:
 impl Trial {
     async fn judge(&self, project: &Project, setup_network: Network) -> Option<String> {
         let mut list = Checklist::start();
-        let mut codebase = Codebase::new(&self.host, self.repository.clone(), project.clone(), list.events());
+        let mut codebase =
+            Codebase::new(&self.host, self.repository.clone(), project.clone(), list.events());
         codebase.setup_network = setup_network;
         try_out(&mut list, &codebase, &self.commit, true).await;
         list.into_complaint()
@@ -70,7 +86,9 @@ impl Trial {
     /// With the detected tools and services, unless they are what fails.
     async fn bare_checkout(&self, detected: &Project) -> Result<Checkout> {
         let prepare = async |project| {
-            Codebase::new(&self.host, self.repository.clone(), project, Events::ignored()).prepare(&self.commit).await
+            Codebase::new(&self.host, self.repository.clone(), project, Events::ignored())
+                .prepare(&self.commit)
+                .await
         };
         let Project { tools, services, .. } = detected.clone();
         match prepare(Project { tools, services, ..Project::default() }).await? {

@@ -39,7 +39,7 @@ fn it_names_every_fault_with_its_remedy() {
         .says("no database")
         .says("FAIL  area shut: /no does not open")
         .says("FAIL  tests: none work")
-.says("6 things to mend");
+        .says("6 things to mend");
 }
 
 #[test]
@@ -60,7 +60,10 @@ fn a_project_is_not_ready_while_no_test_works() {
     let machine = Machine::new();
     let repo = Repo::init(machine.path("repo"));
     repo.commit("Start", &[("main.cob", "")]);
-    doctor(&machine).exits(1).says("with no set-up and no build step").says("FAIL  tests: none were found");
+    doctor(&machine)
+        .exits(1)
+        .says("with no set-up and no build step")
+        .says("FAIL  tests: none were found");
 
     let checks = "checks.lint.run = 'true'\nchecks.test.run = 'python3 -m unittest'";
     repo.write(".reprobot/project.toml", checks);
@@ -78,7 +81,9 @@ fn a_blank_page_is_a_fault_that_shows_the_servers_log() {
         checks.test.run = '''agent-browser open about:blank && sleep 3 && echo done && false'''
         areas.web = { serve = 'python3 -m http.server 8000', url = 'http://127.0.0.1:8000' }";
     let page = "<div id=app></div><script src=/bundle.js></script>";
-    Repo::init(machine.path("repo")).commit("Start", &[(".reprobot/project.toml", project), ("index.html", page)]);
-    let ran = doctor(&machine).exits(1).says("the page is blank").says("GET /bundle.js HTTP/1.1\" 404");
+    Repo::init(machine.path("repo"))
+        .commit("Start", &[(".reprobot/project.toml", project), ("index.html", page)]);
+    let ran =
+        doctor(&machine).exits(1).says("the page is blank").says("GET /bundle.js HTTP/1.1\" 404");
     assert!(!ran.says("      done").stdout.contains("blocked"), "Chromium's own connections count");
 }

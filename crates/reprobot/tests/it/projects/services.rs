@@ -59,7 +59,10 @@ jobs:
         &[(".github/workflows/ci.yml", workflow), ("setup.py", ""), ("shop.py", source)],
     );
     let error = "ValueError: invalid literal for int() with base 10: b''";
-    machine.write("issue.md", format!("# No total\n```python\nimport shop\nshop.total()\n```\n{error}"));
+    machine.write(
+        "issue.md",
+        format!("# No total\n```python\nimport shop\nshop.total()\n```\n{error}"),
+    );
     let run = machine.run(&["investigate", "issue.md", "--repo", "repo", "--json", "--out", "out"]);
     assert_eq!(run.exits(0).json()["result"]["outcome"], "reproduced");
     machine.run(&["replay", "out", "--repo", "repo"]).exits(1).says("present");
@@ -69,8 +72,13 @@ jobs:
 fn a_service_that_will_not_start_fails_the_run_and_is_not_put_on_the_reporter() {
     let machine = Machine::new();
     let project = "services.queue = { run = 'echo no such queue; sleep 0.1', port = 8123 }";
-    Repo::init(machine.path("repo")).commit("Start", &[(".reprobot/project.toml", project), ("a.py", "")]);
-    machine.run(DOCTOR).exits(1).says("mend [services.queue] in .reprobot/project.toml").says("no such queue");
+    Repo::init(machine.path("repo"))
+        .commit("Start", &[(".reprobot/project.toml", project), ("a.py", "")]);
+    machine
+        .run(DOCTOR)
+        .exits(1)
+        .says("mend [services.queue] in .reprobot/project.toml")
+        .says("no such queue");
 
     machine.write("issue.md", "# It crashes\n```python\nimport a\na.b()\n```\nKeyError: 'c'");
     let run = machine.run(&["investigate", "issue.md", "--repo", "repo", "--json"]).json();

@@ -49,7 +49,10 @@ fn bisection_gives_each_commit_its_own_version() {
     let culprit = repo.commit("Upgrade", &[(".python-version", "3.11")]);
     repo.commit("Document more", &[("README.md", "more")]);
     let error = "AttributeError: module 'base64' has no attribute 'encodestring'";
-    machine.write("issue.md", format!("# It crashes\n```python\nimport a\na.encode(b'')\n```\n{error}"));
+    machine.write(
+        "issue.md",
+        format!("# It crashes\n```python\nimport a\na.encode(b'')\n```\n{error}"),
+    );
     let run = machine.run(&["investigate", "issue.md", "--repo", "repo", "--json"]).exits(0).json();
     assert_eq!(run["result"]["history"]["brokenBy"], culprit, "{run:#}");
 }
