@@ -57,6 +57,15 @@ impl Project {
         engines.chain(self.tools.clone()).collect()
     }
 
+    /// Each service, as a person would name it.
+    pub fn needs(&self) -> impl Iterator<Item = String> {
+        self.services.iter().map(|(name, service)| match (service.engine, &service.version) {
+            (Some(engine), Some(version)) => format!("{} {version}", engine.package()),
+            (Some(engine), None) => engine.package().into(),
+            (None, _) => format!("the service {name}"),
+        })
+    }
+
     /// Why `service` cannot run beside the ones that come before `name`, and its key that is to blame.
     pub(crate) fn clash(
         &self,

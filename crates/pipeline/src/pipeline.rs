@@ -73,7 +73,7 @@ pub async fn investigate(
         (None, Some(session)) => Box::pin(with_model(&mut run, session)).await,
         (None, None) => Box::pin(ready_made::without_model(&mut run)).await,
     };
-    run.conclude(conclusion.map_err(run_error))
+    run.conclude(conclusion.map_err(run_error)).await
 }
 
 async fn with_model(run: &mut Run<'_>, session: &Session) -> Result<Conclusion> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use reprobot_ecosystems::project::Check;
-use reprobot_ecosystems::results::{Tests, parse_printed, parse_report, tally};
+use reprobot_ecosystems::results::{Status, Tests, parse_printed, parse_report, tally};
 use reprobot_git::Changes;
 use reprobot_sandbox::{Command, End, Output};
 use reprobot_workspace::{Checkout, Shell, project_command};
@@ -78,6 +78,19 @@ impl BaseChecks {
             }
         }
         Ok(())
+    }
+
+    /// Whether there are tests, and all of them fail. It runs checks only until one shows otherwise.
+    pub async fn no_test_works(&self) -> Result<bool> {
+        let mut has_failures = false;
+        for name in self.base.project().checks.keys() {
+            let run = self.get(name).await?;
+            if run.count(Status::Passed) > 0 {
+                return Ok(false);
+            }
+            has_failures |= run.count(Status::Failed) > 0;
+        }
+        Ok(has_failures)
     }
 
     pub(crate) async fn get(&self, name: &str) -> Result<&CheckRun> {

@@ -44,6 +44,9 @@ pub struct Findings {
     pub remedy: Option<Redacted>,
     /// What the project's set-up had to do without.
     pub setup_gap: Option<Redacted>,
+    /// The services that the project's commands ran with.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub needs: Vec<Redacted>,
 }
 
 impl Findings {

@@ -15,10 +15,11 @@ use reprobot_record::findings::{
 use reprobot_record::redact::Redacted;
 use reprobot_record::run::{ErrorCode, RunError};
 use reprobot_record::stage::Stage;
-use reprobot_workspace::excerpt;
+use reprobot_workspace::{Checkout, excerpt};
 
 use super::{Assignment, Results};
 use crate::gates::Wishes;
+use crate::run_error;
 
 pub(super) struct Run<'a> {
     pub assignment: &'a Assignment,
@@ -26,6 +27,8 @@ pub(super) struct Run<'a> {
     checkpoint: &'a (dyn Fn(&Results) + Sync),
     /// Why the project does not work here. Its bug is then not said to be absent.
     pub obstacle: Option<RunError>,
+    /// The base commit, once it is prepared.
+    base: Option<Checkout>,
 }
 
 impl<'a> Run<'a> {
@@ -34,7 +37,7 @@ impl<'a> Run<'a> {
         results: &'a mut Results,
         checkpoint: &'a (dyn Fn(&Results) + Sync),
     ) -> Self {
-        Self { assignment, results, checkpoint, obstacle: None }
+        Self { assignment, results, checkpoint, obstacle: None, base: None }
     }
 
     pub fn findings(&self) -> &Findings {
@@ -53,6 +56,8 @@ impl<'a> Run<'a> {
             RunError::new(ErrorCode::BuildFailed, message)
         });
         self.results.findings.setup_gap.clone_from(&checkout.setup_gap);
+        self.results.findings.needs = checkout.project().needs().map(Redacted::new).collect();
+        self.base = Some(checkout.clone());
         Ok(Prover::new(checkout))
     }
 
@@ -73,16 +78,30 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    pub fn conclude(mut self, conclusion: Result<Conclusion, RunError>) -> Result<(), RunError> {
+    pub async fn conclude(
+        mut self,
+        conclusion: Result<Conclusion, RunError>,
+    ) -> Result<(), RunError> {
         self.note_blocked_hosts();
         let conclusion @ (outcome, reason) = conclusion?;
         let is_unseen = (outcome == Outcome::NotReproduced && reason != Reason::AlreadyFixed)
             || (outcome, reason) == (Outcome::Skipped, Reason::NeedsModel);
+        if is_unseen && self.obstacle.is_none() {
+            self.obstacle = self.failure_of_every_test().await.map_err(run_error)?;
+        }
         match self.obstacle.filter(|_| is_unseen) {
             Some(obstacle) => return Err(obstacle),
             None => self.results.findings.conclude(conclusion),
         }
         Ok(())
+    }
+
+    async fn failure_of_every_test(&self) -> Result<Option<RunError>> {
+        let Some(base) = &self.base else { return Ok(None) };
+        base.codebase.events.step("Making sure that the project's tests work here");
+        let message = "none of the project's tests pass here, so its environment is at fault. `reprobot doctor` shows why.";
+        let is_broken = Prover::new(base.clone()).base_checks.no_test_works().await?;
+        Ok(is_broken.then(|| RunError::new(ErrorCode::SetupFailed, message)))
     }
 
     pub fn skip(&mut self, reason: Reason, remedy: &str) -> Conclusion {

@@ -2,6 +2,7 @@
 
 use super::{Block, Line, Section, Span, code, listing, spans, strong};
 use crate::findings::{Execution, Findings, Outcome, Proof, Reason, Witness};
+use crate::redact::Redacted;
 
 pub(super) fn reproduction(findings: &Findings) -> Option<Section> {
     let (claim, proof) =
@@ -31,6 +32,18 @@ pub(super) fn reproduction(findings: &Findings) -> Option<Section> {
         output(&proof.before, claim.symptom.as_deref()),
         Block::Line(witness(findings, proof)),
     ];
+    if !findings.needs.is_empty() {
+        let needs = findings.needs.iter().map(|need| &**need).collect::<Vec<_>>().join(" and ");
+        let replay = code("reprobot replay");
+        let line = spans![
+            "It needs ",
+            &Redacted::new(needs),
+            " running. ",
+            replay,
+            " starts what it needs, and runs it."
+        ];
+        blocks.insert(1, Block::Line(line));
+    }
     blocks.extend(proof.fix.as_ref().map(|fix| output(&fix.after, None)));
     Section::new(title, blocks)
 }

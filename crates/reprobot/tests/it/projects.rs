@@ -3,6 +3,7 @@
 mod c;
 mod doctor;
 mod examples;
+mod init;
 mod java;
 mod node;
 mod pasted;
@@ -10,7 +11,6 @@ mod python;
 mod ruby_php_dotnet;
 mod rust_and_go;
 mod sample;
-mod init;
-mod services;
 pub mod script;
+mod services;
 mod tools;

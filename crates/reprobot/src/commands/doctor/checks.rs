@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use reprobot_ecosystems::project::{Check, PROJECT_FILE};
-use reprobot_ecosystems::results::{Status, Tally};
+use reprobot_ecosystems::results::Status;
 use reprobot_git::Changes;
 use reprobot_prover::CheckRun;
 use reprobot_sandbox::{End, Output};
@@ -50,7 +50,7 @@ fn note(list: &mut Checklist, name: &str, check: &Check, run: &CheckRun, output:
         list.fail(subject, &failure(&remedy, output));
         return false;
     }
-    let Some(Tally { passed, failed, skipped }) = count(run) else {
+    if run.tests.is_none() && run.tally.is_none() {
         match run.passed {
             true => list.pass(subject, "passes"),
             false => {
@@ -58,7 +58,9 @@ fn note(list: &mut Checklist, name: &str, check: &Check, run: &CheckRun, output:
             }
         }
         return run.passed && !LINTERS.iter().any(|word| name.contains(word));
-    };
+    }
+    let [passed, failed, skipped] =
+        [Status::Passed, Status::Failed, Status::Skipped].map(|status| run.count(status));
     let tests_work = passed > 0 && passed >= failed;
     let counts = format!("{passed} pass, {failed} fail, {skipped} skipped");
     if !tests_work {
@@ -73,16 +75,4 @@ fn note(list: &mut Checklist, name: &str, check: &Check, run: &CheckRun, output:
         );
     }
     tests_work
-}
-
-fn count(run: &CheckRun) -> Option<Tally> {
-    let listed = run.tests.as_ref().map(|tests| {
-        let count = |status| tests.values().filter(|test| **test == status).count() as u32;
-        Tally {
-            passed: count(Status::Passed),
-            failed: count(Status::Failed),
-            skipped: count(Status::Skipped),
-        }
-    });
-    listed.or(run.tally)
 }

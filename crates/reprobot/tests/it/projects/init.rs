@@ -46,6 +46,7 @@ fn the_model_is_corrected_until_the_tests_run_and_has_no_open_network_or_cache()
     }
     assert!(elsewhere.accept().is_err() && !machine.path("data/cache").exists());
     assert!(!machine.read(FILE).contains("\nallow"));
+    machine.write("operator.toml", "");
     machine.run(&["doctor", "--repo", "repo"]).exits(0).says("passes (tests: 1)");
 }
 

@@ -32,7 +32,7 @@ impl Sample {
     /// One test of the sample fails, and each of the others is told from it.
     #[track_caller]
     pub fn lists_tests(&self, passing: usize) -> &Self {
-        let listed = format!("1 tests fail already; a fix must keep the other {passing} passing");
+        let listed = format!("guards only the tests that pass: {passing} pass, 1 fail");
         self.doctor().exits(0).says(&listed);
         self
     }

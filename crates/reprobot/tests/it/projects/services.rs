@@ -54,10 +54,8 @@ jobs:
                     query = ['psql', os.environ['DATABASE_URL'], '-Atc', 'select sum(n) from items']\n  \
                     return int(subprocess.check_output(query).strip())";
     let machine = Machine::new();
-    Repo::init(machine.path("repo")).commit(
-        "Start",
-        &[(".github/workflows/ci.yml", workflow), ("setup.py", ""), ("shop.py", source)],
-    );
+    Repo::init(machine.path("repo"))
+        .commit("Start", &[(".github/workflows/ci.yml", workflow), ("shop.py", source)]);
     let error = "ValueError: invalid literal for int() with base 10: b''";
     machine.write(
         "issue.md",
@@ -65,6 +63,7 @@ jobs:
     );
     let run = machine.run(&["investigate", "issue.md", "--repo", "repo", "--json", "--out", "out"]);
     assert_eq!(run.exits(0).json()["result"]["outcome"], "reproduced");
+    assert!(machine.read("out/report.md").contains("It needs postgresql 16"));
     machine.run(&["replay", "out", "--repo", "repo"]).exits(1).says("present");
 }
 
@@ -82,5 +81,18 @@ fn a_service_that_will_not_start_fails_the_run_and_is_not_put_on_the_reporter() 
 
     machine.write("issue.md", "# It crashes\n```python\nimport a\na.b()\n```\nKeyError: 'c'");
     let run = machine.run(&["investigate", "issue.md", "--repo", "repo", "--json"]).json();
-    assert_eq!(run["status"], "failed", "{run:#}");
+    assert_eq!(run["result"]["outcome"], "failed", "{run:#}");
+}
+
+#[test]
+fn a_bug_is_not_called_absent_where_no_test_works() {
+    for (test, outcome) in [("os.environ['NO_SUCH_SERVICE']", "failed"), ("pass", "skipped")] {
+        let machine = Machine::new();
+        let test =
+            format!("import os, unittest\nclass A(unittest.TestCase):\n  def test(self): {test}");
+        Repo::init(machine.path("repo")).commit("Start", &[("a.py", ""), ("test_a.py", &test)]);
+        machine.write("issue.md", "# It crashes\n```python\nimport a\na.b()\n```\nKeyError: 'c'");
+        let run = machine.run(&["investigate", "issue.md", "--repo", "repo", "--json"]).json();
+        assert_eq!(run["result"]["outcome"], outcome, "{run:#}");
+    }
 }
