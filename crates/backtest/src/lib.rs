@@ -6,7 +6,6 @@
 mod budget;
 mod case;
 pub mod closed;
-mod comparison;
 pub mod folder;
 mod real_fix;
 mod score;

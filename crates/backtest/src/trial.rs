@@ -113,7 +113,7 @@ impl Backtest {
         let (repository, project) = (case.repository.clone(), case.project.clone());
         let sandboxing = self.runner.sandboxing.as_ref().context("this runner has no sandbox")?;
         let codebase = Codebase::new(&sandboxing.host, repository, project, Events::ignored());
-        let real_fix = RealFix::prepare(&codebase, case, fix).await?;
+        let real_fix = RealFix { codebase: &codebase, case, commit: fix };
         scored.reproduction = Some(if scored.is_reproduced() {
             real_fix.judge_reproduction(findings, attachments).await?
         } else {

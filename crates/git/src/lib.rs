@@ -8,4 +8,4 @@ mod repository;
 
 pub use command::Git;
 pub use file::{Changes, File, deletions_first};
-pub use repository::{Listing, Repository};
+pub use repository::{Listing, MAX_CHANGE_BYTES, Repository};

@@ -5,6 +5,7 @@
 
 mod ancestry;
 mod contents;
+mod proposals;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ use reprobot_record::commit::Commit;
 use tempfile::TempDir;
 
 pub use self::contents::Listing;
+pub use self::proposals::MAX_CHANGE_BYTES;
 use crate::Git;
 
 #[derive(Clone)]
@@ -113,7 +115,7 @@ impl Repository {
                 anyhow!("{} has no commit yet; commit the project first", self.root.display())
             }
             _ => anyhow!(
-                "{} has no revision `{revision}`; fetch it, or name another with --ref",
+                "{} has no revision `{revision}`; fetch it, or name another",
                 self.root.display()
             ),
         })?;

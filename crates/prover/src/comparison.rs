@@ -25,6 +25,14 @@ impl CheckRun {
         }
     }
 
+    pub fn status(&self, test: &TestId) -> Option<Status> {
+        self.tests.as_ref()?.get(test).copied()
+    }
+
+    pub fn with_status(&self, status: Status) -> impl Iterator<Item = &TestId> {
+        self.tests.iter().flatten().filter(move |(_, test)| **test == status).map(|(id, _)| id)
+    }
+
     /// A runner can exit 0 and still report a failure.
     pub fn is_clean(&self) -> bool {
         self.passed && self.tests.iter().flatten().all(|(_, test)| *test != Status::Failed)
@@ -62,6 +70,17 @@ impl CheckRun {
             found.push("it passes at the base commit and fails with the change".to_owned());
         }
         found
+    }
+
+    /// Like [`Self::regressions`], where any test may go, unless a crash took it.
+    pub fn new_failures(&self, base: &Self) -> Vec<String> {
+        let mut kept = base.clone();
+        if self.passed || self.count(Status::Failed) > 0 {
+            let still_runs = |id: &TestId| self.status(id).is_some_and(|it| it != Status::Skipped);
+            kept.tests.iter_mut().for_each(|tests| tests.retain(|id, _| still_runs(id)));
+            kept.tally.iter_mut().for_each(|tally| tally.passed = 0);
+        }
+        self.regressions(&kept, &[])
     }
 
     /// How many tests pass both here and in `base`, if the runner tells.
@@ -109,13 +128,13 @@ mod as_pairs {
 }
 
 #[cfg(test)]
-mod tests {
+pub(crate) mod tests {
     use reprobot_ecosystems::results::{parse_printed, parse_report};
 
     use super::*;
 
     /// `a b! c?` is a run in which a passes, b fails and c is skipped.
-    fn run(tests: &str) -> CheckRun {
+    pub(crate) fn run(tests: &str) -> CheckRun {
         let test = |name: &str| {
             let status = match name.chars().last() {
                 Some('!') => Status::Failed,

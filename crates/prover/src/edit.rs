@@ -74,13 +74,29 @@ impl Edit {
         parts(&self.new).zip(parts(&self.old)).is_some_and(|(new, old)| new.has_product_of(&old))
     }
 
+    pub fn adds_lines_to(&self, path: &str) -> bool {
+        !is_subsequence(bytes(&self.new[path]), bytes(&self.old[path]))
+    }
+
+    pub fn removes_test_lines_from(&self, path: &str) -> bool {
+        let tests = |files: &Changes| {
+            let (whole, inline) =
+                (bytes(&files[path]), inline_tests::split(path, bytes(&self.old[path])));
+            match inline.filter(|old| !old.tests.is_empty()).and(inline_tests::split(path, whole)) {
+                Some(parts) => parts.tests.into_bytes(),
+                None => whole.to_vec(),
+            }
+        };
+        !is_subsequence(&tests(&self.old), &tests(&self.new))
+    }
+
     /// Whether `files` still have, in order, every line that this edit adds.
     pub fn survives_in(&self, files: &Changes) -> bool {
         self.new.iter().all(|(path, new)| {
             let Some(later) = files.get(path) else { return true };
-            let old: HashSet<_> = lines(&self.old[path]).collect();
-            let mut later = lines(later);
-            lines(new)
+            let old: HashSet<_> = lines(bytes(&self.old[path])).collect();
+            let mut later = lines(bytes(later));
+            lines(bytes(new))
                 .filter(|line| !old.contains(line))
                 .all(|added| later.any(|line| line == added))
         })
@@ -153,6 +169,12 @@ pub(crate) fn bytes(file: &Option<File>) -> &[u8] {
     file.as_ref().map_or(&[], File::bytes)
 }
 
-fn lines(file: &Option<File>) -> impl Iterator<Item = &[u8]> {
-    bytes(file).split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty())
+/// Whether `whole` has every line of `part`, in order.
+fn is_subsequence(part: &[u8], whole: &[u8]) -> bool {
+    let mut whole = lines(whole);
+    lines(part).all(|wanted| whole.any(|line| line == wanted))
+}
+
+fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty())
 }

@@ -10,7 +10,7 @@ use reprobot_workspace::{Checkout, excerpt};
 
 use crate::counterexample::Breaking;
 use crate::edit::{Edit, formatted, tests_for};
-use crate::guard::Guard;
+use crate::guard::{Guard, Removal};
 use crate::pictures::Shot;
 use crate::reproduction::Failing;
 use crate::ruling::refuse;
@@ -53,9 +53,10 @@ pub async fn prove(
     let guard = Guard {
         prover,
         edit: &edit,
-        passing: &passing,
+        product: &passing.product,
+        built: (!passing.has_edited_tests).then_some(&passing.tree),
         shipped: &shipped,
-        removed,
+        removal: Removal::Of(removed),
         failing: Some(failing),
     };
     let mut checks = guard.run_checks().await?;

@@ -6,13 +6,13 @@ use reprobot_ecosystems::project::Check;
 use reprobot_git::Changes;
 use reprobot_record::findings::{CheckReport, CheckStatus};
 use reprobot_record::redact::Redacted;
+use reprobot_sandbox::Output;
 use reprobot_workspace::{Checkout, excerpt};
 
 use crate::checks::{is_reached, run_check_in};
 use crate::edit::{Edit, contents, garbled, tests_for};
 use crate::reproduction::Failing;
 use crate::ruling::refuse;
-use crate::witness::Passing;
 use crate::{CheckRun, Prover, Result, Sighting};
 
 const REGRESSIONS_SHOWN: usize = 10;
@@ -22,20 +22,52 @@ const LINTERS: [&str; 7] = ["lint", "type", "fmt", "format", "clippy", "style", 
 pub(crate) struct Guard<'a> {
     pub prover: &'a Prover,
     pub edit: &'a Edit,
-    pub passing: &'a Passing,
+    /// The change without its tests.
+    pub product: &'a Changes,
+    /// A tree that is built with `product` and with the old tests, if there is one.
+    pub built: Option<&'a Checkout>,
     pub shipped: &'a Checkout,
-    /// The tests that the change means to remove.
-    pub removed: Vec<&'a str>,
+    pub removal: Removal<'a>,
     pub failing: Option<&'a Failing>,
 }
 
+/// The tests that a change may remove or skip.
+pub(crate) enum Removal<'a> {
+    Of(Vec<&'a str>),
+    /// Its author cannot be asked, so what has gone is reported.
+    Any,
+}
+
+impl Removal<'_> {
+    const NONE: Self = Self::Of(Vec::new());
+
+    fn regressions(&self, run: &CheckRun, base: &CheckRun, unsteady: &[&str]) -> Vec<String> {
+        match self {
+            Self::Of(tests) => run.regressions(base, &[tests, unsteady].concat()),
+            Self::Any => run.new_failures(base),
+        }
+    }
+
+    fn allows_any(&self) -> bool {
+        !matches!(self, Self::Of(tests) if tests.is_empty())
+    }
+}
+
 /// A run of a check, and each way in which it is worse than the base commit's.
-struct Compared {
-    run: CheckRun,
-    base: CheckRun,
+pub(crate) struct Compared {
+    pub run: CheckRun,
+    pub output: Output,
+    pub base: CheckRun,
     was_flaky: bool,
-    regressions: Vec<String>,
+    pub regressions: Vec<String>,
     evidence: String,
+}
+
+/// A check that is no worse with the change as it ships.
+pub(crate) struct Guarded {
+    pub report: CheckReport,
+    /// Its run with the base commit's tests and settings, if the change has others.
+    pub as_it_was: Option<CheckRun>,
 }
 
 impl Guard<'_> {
@@ -52,7 +84,7 @@ impl Guard<'_> {
 
     async fn judge(&self, name: &str, check: &Check) -> Result<CheckReport> {
         self.prover.checkout.codebase.events.step(format!("Running the check `{name}`"));
-        let shipped = self.compare(name, check, self.shipped, &self.removed).await?;
+        let shipped = self.compare_shipped(name, check).await?;
         if let Some(first) = shipped.regressions.first() {
             let advice = "If a test is meant to go, name it in `removedTests`.";
             return refuse(
@@ -60,18 +92,27 @@ impl Guard<'_> {
                 format!("{}\n{advice}", shipped.evidence),
             );
         }
+        Ok(self.report(name, check, &shipped).await?.report)
+    }
+
+    pub async fn compare_shipped(&self, name: &str, check: &Check) -> Result<Compared> {
+        self.compare(name, check, self.shipped, &self.removal).await
+    }
+
+    /// How far a check guards the change, given that `shipped` has no regression.
+    pub async fn report(&self, name: &str, check: &Check, shipped: &Compared) -> Result<Guarded> {
         let mut lost = shipped.run.regressions(&shipped.base, &[]);
-        lost.retain(|_| !self.removed.is_empty());
+        lost.retain(|_| self.removal.allows_any());
         let mut guarded = None;
         if self.changes_old_tests() || self.changes_settings() {
             let tree = self.with_old_tests_and_settings().await?;
-            let as_it_was = guarded.insert(self.compare(name, check, &tree, &[]).await?);
+            let as_it_was = guarded.insert(self.compare(name, check, &tree, &Removal::NONE).await?);
             self.ensure_settings_hide_nothing(name, &tree, as_it_was).await?;
             lost.append(&mut as_it_was.regressions);
-            lost.extend(self.unlisted_loss(name, check, &shipped).await?);
+            lost.extend(self.unlisted_loss(name, check, shipped).await?);
         }
 
-        let Compared { run, base, .. } = guarded.as_ref().unwrap_or(&shipped);
+        let Compared { run, base, .. } = guarded.as_ref().unwrap_or(shipped);
         let guarding = run
             .still_passing(base)
             .unwrap_or((base.passed && run.passed && !is_linter(name)).into());
@@ -83,7 +124,8 @@ impl Guard<'_> {
             (false, _) => CheckStatus::AlreadyFailing,
         };
         let lost = lost.iter().take(REGRESSIONS_SHOWN).map(Redacted::new).collect();
-        Ok(CheckReport { name: name.into(), status, guarding: Some(guarding), lost })
+        let report = CheckReport { name: name.into(), status, guarding: Some(guarding), lost };
+        Ok(Guarded { report, as_it_was: guarded.map(|compared| compared.run) })
     }
 
     /// A regression must show twice, against two runs of the base commit: a test may be flaky, and
@@ -93,22 +135,20 @@ impl Guard<'_> {
         name: &str,
         check: &Check,
         tree: &Checkout,
-        removed: &[&str],
+        removal: &Removal<'_>,
     ) -> Result<Compared> {
         let base_checks = &self.prover.base_checks;
-        let (mut base, (first, mut output)) =
-            (base_checks.get(name).await?.clone(), run_check_in(tree, check).await?);
-        let mut run = first.clone();
-        let mut regressions = run.regressions(&base, removed);
+        let (first, mut output) = run_check_in(tree, check).await?;
+        let (mut base, mut run) = (base_checks.get(name).await?.clone(), first.clone());
+        let mut regressions = removal.regressions(&run, &base, &[]);
         if !regressions.is_empty() {
             (run, output) = run_check_in(tree, check).await?;
-            let excused: Vec<_> =
-                removed.iter().copied().chain(run.unsteadily_named(&first)).collect();
-            let again = run.regressions(&base, &excused);
+            let unsteady: Vec<_> = run.unsteadily_named(&first).collect();
+            let again = removal.regressions(&run, &base, &unsteady);
             regressions.retain(|regression| again.contains(regression));
             if !regressions.is_empty() {
                 base = base_checks.run_afresh(name).await?;
-                let again = run.regressions(&base, &excused);
+                let again = removal.regressions(&run, &base, &unsteady);
                 regressions.retain(|regression| again.contains(regression));
             }
         }
@@ -117,6 +157,7 @@ impl Guard<'_> {
         Ok(Compared {
             was_flaky: !first.is_clean() && run.is_clean(),
             run,
+            output,
             base,
             regressions,
             evidence,
@@ -142,12 +183,11 @@ impl Guard<'_> {
 
     /// The change's product code, with the base commit's tests and settings.
     async fn with_old_tests_and_settings(&self) -> Result<Checkout> {
-        let Passing { tree, product, has_edited_tests, .. } = self.passing;
-        let mut product = product.clone();
+        let mut product = self.product.clone();
         product.retain(|path, _| !self.is_setting(path));
-        if *has_edited_tests || product.len() < self.passing.product.len() {
+        let Some(tree) = self.built.filter(|_| product.len() == self.product.len()) else {
             return self.prover.build(&product).await;
-        }
+        };
         Ok(tree.with(&contents(&self.prover.checkout.with(&product), &tree.changes).await?))
     }
 
@@ -200,6 +240,6 @@ impl Guard<'_> {
     }
 }
 
-fn is_linter(name: &str) -> bool {
+pub(crate) fn is_linter(name: &str) -> bool {
     LINTERS.iter().any(|word| name.contains(word))
 }

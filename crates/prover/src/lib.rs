@@ -6,6 +6,7 @@
 //! changes and a claim, and gives a ruling.
 
 pub mod already_fixed;
+pub mod change;
 pub mod checks;
 mod comparison;
 pub mod counterexample;

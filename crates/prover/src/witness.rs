@@ -106,7 +106,7 @@ pub(crate) async fn find(
 }
 
 /// A tree need not build if the base commit does not.
-fn builds(base: &Checkout, tree: &Checkout) -> bool {
+pub(crate) fn builds(base: &Checkout, tree: &Checkout) -> bool {
     tree.build_failure.is_none() || base.build_failure.is_some()
 }
 

@@ -4,12 +4,15 @@
 //! everything but [`Span::Words`] and [`Span::Strong`] as inert text.
 
 mod analysis;
+mod change;
 mod evidence;
 mod fix;
 mod headline;
 
 use serde::Serialize;
 
+pub use self::change::concerns;
+use crate::change::ChangeProof;
 use crate::commit::Commit;
 use crate::findings::{Findings, Picture};
 use crate::redact::Redacted;
@@ -88,6 +91,10 @@ impl Account {
             account.sections = sections(findings);
         }
         account
+    }
+
+    pub fn of_change(proof: &ChangeProof) -> Self {
+        change::of(proof)
     }
 
     /// The first line, as plain text.

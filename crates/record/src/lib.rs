@@ -3,6 +3,7 @@
 //! Nothing here does I/O.
 
 pub mod account;
+pub mod change;
 pub mod claims;
 pub mod commit;
 pub mod cut;

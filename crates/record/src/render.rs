@@ -98,6 +98,7 @@ pub fn footer(record: &RunRecord, links: &Links, log: Option<&str>) -> String {
     let accounting = record.accounting;
     let seconds = accounting.runtime_ms.div_ceil(1_000);
     let base = record.findings().map(|findings| &findings.base_commit);
+    let base = base.or(record.change().map(|proof| &proof.base_commit));
     let parts = [
         Some(match &record.routing.resolved {
             Some(target) => {

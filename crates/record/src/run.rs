@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
 
+use crate::change::ChangeProof;
 use crate::findings::{Findings, Outcome, Reason};
 use crate::redact::Redacted;
 use crate::stage::Stage;
@@ -81,6 +82,13 @@ impl RunRecord {
         self.enter(state, at);
     }
 
+    pub fn change(&self) -> Option<&ChangeProof> {
+        match &self.result {
+            Some(RunResult::Change(proof)) => Some(proof),
+            _ => None,
+        }
+    }
+
     pub fn findings(&self) -> Option<&Findings> {
         match &self.result {
             Some(RunResult::Investigation(findings)) => Some(findings),
@@ -107,6 +115,7 @@ impl RunRecord {
 pub enum Mode {
     Investigate,
     RecordedTriage,
+    Prove,
 }
 
 #[derive(
@@ -313,4 +322,5 @@ impl ErrorCode {
 pub enum RunResult {
     Investigation(Box<Findings>),
     Triage(Box<TriageResult>),
+    Change(Box<ChangeProof>),
 }

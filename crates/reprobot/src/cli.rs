@@ -4,7 +4,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{backtest, doctor, github, init, investigate, replay, runs, serve, triage};
+use crate::commands::{
+    backtest, doctor, github, init, investigate, prove, replay, runs, serve, triage,
+};
 use crate::settings::Settings;
 
 #[derive(Parser)]
@@ -20,6 +22,8 @@ pub struct Cli {
 enum Command {
     /// Reproduce, diagnose and fix a reported bug, without touching GitHub or your checkout
     Investigate(investigate::Args),
+    /// Check that a change's tests fail without it and pass with it, and that nothing else breaks
+    Prove(prove::Args),
     /// Run saved reproductions again, with no model
     Replay(replay::Args),
     /// Triage reports with one model call each, and no checkout
@@ -46,6 +50,7 @@ impl Cli {
         let settings = &self.settings;
         match self.command {
             Command::Investigate(args) => args.run(settings).await,
+            Command::Prove(args) => args.run(settings).await,
             Command::Replay(args) => args.run(settings).await,
             Command::Triage(args) => args.run(settings).await,
             Command::Runs(args) => args.run(settings).await,

@@ -5,6 +5,7 @@ pub mod doctor;
 pub mod github;
 pub mod init;
 pub mod investigate;
+pub mod prove;
 pub mod replay;
 pub mod runs;
 pub mod serve;

@@ -172,7 +172,7 @@ impl Runner {
         Ok(has_model)
     }
 
-    fn recorded(&self, run_id: &str, watcher: Events) -> Events {
+    pub(crate) fn recorded(&self, run_id: &str, watcher: Events) -> Events {
         let (store, run_id) = (self.store.clone(), run_id.to_owned());
         Events::new(move |event| {
             store.append(&run_id, event.clone());

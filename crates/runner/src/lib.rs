@@ -2,6 +2,8 @@
 
 mod investigation;
 mod ledger;
+mod proposal;
+mod proving;
 mod retention;
 mod triage;
 
@@ -19,6 +21,8 @@ use reprobot_store::{self as store, Store};
 pub use investigation::{
     DEFAULT_SEARCH_SECONDS, Earlier, Finished, Investigation, Sandboxing, Unstored,
 };
+pub use proposal::Head;
+pub use proving::Proving;
 pub use retention::Retention;
 pub use triage::{Triage, TriageRequest};
 

@@ -33,7 +33,7 @@ impl Retention {
             (Prompts::Redacted, _) => report.context(),
             (Prompts::Fingerprint, Mode::RecordedTriage) => Context::default(),
             // Its title heads the report and the pull request.
-            (Prompts::Fingerprint, Mode::Investigate) => {
+            (Prompts::Fingerprint, Mode::Investigate | Mode::Prove) => {
                 Context { title: Redacted::new(&report.title), ..Context::default() }
             }
         }

@@ -80,6 +80,7 @@ impl Summary {
             (Some(error), _) => Some(error.code.to_string()),
             (_, Some(RunResult::Investigation(found))) => found.outcome.map(|it| it.to_string()),
             (_, Some(RunResult::Triage(result))) => Some(result.triage.decision.to_string()),
+            (_, Some(RunResult::Change(proof))) => Some(proof.outcome.to_string()),
             (None, None) => record.dry_run.then(|| "dry-run".into()),
         };
         Self {

@@ -50,6 +50,13 @@ impl Store {
         Ok(record.as_deref().map(serde_json::from_str).transpose()?)
     }
 
+    /// The ids of up to `limit` runs that start with `prefix`.
+    pub async fn ids_starting_with(&self, prefix: &str, limit: u16) -> Result<Vec<String>> {
+        let sql = "SELECT id FROM runs WHERE substr(id, 1, length($1)) = $1 ORDER BY id LIMIT $2";
+        let query = sqlx::query_scalar(sql).bind(text(prefix)).bind(i64::from(limit));
+        Ok(query.fetch_all(&self.database.reads).await?)
+    }
+
     /// Asks whichever process has the run, now or later, to stop it. False if the run has ended.
     pub async fn cancel(&self, run_id: &str) -> Result<bool> {
         let sql = "UPDATE runs SET cancelled_at = $2 \

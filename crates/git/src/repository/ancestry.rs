@@ -100,9 +100,21 @@ impl Repository {
             .any(|file| file.path().extension().is_some_and(|ending| ending == "promisor"))
     }
 
-    /// From the user's origin, with their credentials, into the private folder.
     async fn fetch(&self, mode: &str, wanted: &[&str]) -> Result<()> {
-        let origin = Git::at(&self.root).run(&["remote", "get-url", "origin"]).await?;
+        self.fetch_from(None, mode, wanted).await
+    }
+
+    /// From `remote` or else the user's origin, with their credentials, into the private folder.
+    pub(super) async fn fetch_from(
+        &self,
+        remote: Option<&str>,
+        mode: &str,
+        wanted: &[&str],
+    ) -> Result<()> {
+        let origin = match remote {
+            Some(address) => address.to_owned(),
+            None => Git::at(&self.root).run(&["remote", "get-url", "origin"]).await?,
+        };
         let git = Git::at(&self.root).with("GIT_DIR", self.private.path());
         let fetch = ["fetch", "--quiet", "--no-tags", "--no-auto-maintenance", mode, "--", &origin];
         git.run(&[&fetch, wanted].concat()).await.map(drop)
@@ -158,6 +170,10 @@ impl Repository {
         let listed = self.git().run(&[&["rev-list"], query].concat()).await?;
         let ids = listed.lines().filter_map(|line| line.split(' ').next());
         Ok(ids.map(|id| id.to_owned().try_into()).collect::<Result<_, _>>()?)
+    }
+
+    pub async fn subject(&self, commit: &Commit) -> Result<String> {
+        self.git().run(&["log", "--max-count=1", "--format=%s", commit]).await
     }
 
     /// The subject, the rest of the message, and the diff against the first parent.

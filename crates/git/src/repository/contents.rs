@@ -20,7 +20,7 @@ pub type Listing = BTreeMap<String, Blob>;
 #[derive(Clone)]
 pub struct Blob {
     mode: String,
-    id: String,
+    pub(super) id: String,
 }
 
 impl Blob {
@@ -76,7 +76,11 @@ impl Repository {
         self.read(self.differences(from, to).await?).await
     }
 
-    async fn differences(&self, from: &str, to: &str) -> Result<BTreeMap<String, Option<Blob>>> {
+    pub(super) async fn differences(
+        &self,
+        from: &str,
+        to: &str,
+    ) -> Result<BTreeMap<String, Option<Blob>>> {
         let raw = to_text(&self.git().bytes(&["diff-tree", "-r", "-z", from, to], b"").await?);
         let fields: Vec<_> = raw.split('\0').collect();
         let parse = |entry: &[&str]| match *entry[0].split(' ').collect::<Vec<_>>() {

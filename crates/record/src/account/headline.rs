@@ -6,7 +6,7 @@ use crate::findings::{Findings, Outcome, Reason};
 use crate::render::text::one_line;
 use crate::run::{RunRecord, RunResult};
 
-/// An account with no caveats or sections yet.
+/// An investigation's account has no caveats or sections yet.
 pub(super) fn of(record: &RunRecord) -> Account {
     let own = |verdict: &str, why: &str, tone| {
         ((verdict.to_owned(), one_line(why.trim_end_matches('.'))), tone)
@@ -20,6 +20,7 @@ pub(super) fn of(record: &RunRecord) -> Account {
             &result.triage.summary,
             Tone::Good,
         ),
+        (Some(RunResult::Change(proof)), _) => return Account::of_change(proof),
         (None, Some(error)) => own("Failed", &error.message, Tone::Bad),
         (None, None) if record.dry_run => own("Dry run", "no model was called", Tone::Wary),
         (None, None) => own("In progress", "there is no verdict yet", Tone::Wary),

@@ -8,25 +8,27 @@ use reprobot_bundle::Bundle;
 use reprobot_git::Repository;
 use reprobot_prover::{Prover, Replayed, Sighting};
 use reprobot_record::commit::Commit;
+use reprobot_record::findings::{Attachments, Findings};
 use reprobot_record::render::text::one_line;
 use reprobot_workspace::Codebase;
 use reprobot_workspace::project;
 use serde::Serialize;
 
+use super::runs::find_bundle;
 use crate::settings::Settings;
 use crate::terminal::{self, BAD, DIM, GOOD, Progress, WARY, indented};
 
 /// What `git bisect run` takes for "skip this commit".
-const CANNOT_TELL: u8 = 125;
+pub const CANNOT_TELL: u8 = 125;
 
 #[derive(clap::Args)]
 #[command(
     after_help = "Exits 0 when every bug is gone, 1 when one is present, and 125 when it cannot tell."
 )]
 pub struct Args {
-    /// A folder that `investigate --out` wrote
-    #[arg(required = true, value_name = "BUNDLE")]
-    bundles: Vec<PathBuf>,
+    /// A folder that `investigate --out` wrote, or the id of a run, or the start of one
+    #[arg(required = true, value_name = "BUNDLE | RUN")]
+    bundles: Vec<String>,
     /// The repository
     #[arg(long, default_value = ".", value_name = "DIR")]
     repo: PathBuf,
@@ -40,7 +42,7 @@ pub struct Args {
 
 #[derive(Serialize)]
 struct Row<'a> {
-    bundle: &'a Path,
+    bundle: &'a str,
     commit: &'a str,
     #[serde(flatten)]
     replayed: Replayed,
@@ -49,9 +51,10 @@ struct Row<'a> {
 impl Args {
     pub async fn run(self, settings: &Settings) -> Result<ExitCode> {
         settings.operator()?;
-        let read =
-            |folder: &PathBuf| Bundle::read(folder).with_context(|| folder.display().to_string());
-        let bundles: Vec<_> = self.bundles.iter().map(read).collect::<Result<_>>()?;
+        let mut bundles = Vec::new();
+        for name in &self.bundles {
+            bundles.push(find(settings, name).await?);
+        }
         let repository = Repository::open(&self.repo).await?;
         let commit = repository.resolve(&self.rev).await?;
         let project = project::load(repository.root(), &commit)?;
@@ -91,7 +94,30 @@ impl Args {
     }
 }
 
-async fn replay(codebase: &Codebase, commit: &Commit, bundles: &[Bundle]) -> Result<Vec<Replayed>> {
+/// The bundle in the folder `name`, or else that of the stored run.
+pub async fn find(settings: &Settings, name: &str) -> Result<Bundle> {
+    let could_be_an_id = name.chars().all(|letter| letter.is_ascii_hexdigit() || letter == '-');
+    if could_be_an_id && !Path::new(name).exists() {
+        return find_bundle(&settings.store().await?, name).await;
+    }
+    Bundle::read(name.as_ref()).with_context(|| name.to_owned())
+}
+
+/// Like [`find`], for an investigation that proved a reproduction.
+pub async fn find_reproduction(settings: &Settings, name: &str) -> Result<(Findings, Attachments)> {
+    let Bundle { record, attachments } = find(settings, name).await?;
+    let findings = record.findings().filter(|findings| findings.proof.is_some());
+    Ok((
+        findings.with_context(|| format!("{name} has no proven reproduction"))?.clone(),
+        attachments,
+    ))
+}
+
+pub async fn replay(
+    codebase: &Codebase,
+    commit: &Commit,
+    bundles: &[Bundle],
+) -> Result<Vec<Replayed>> {
     let prover = match codebase.prepare(commit).await? {
         Ok(checkout) => Prover::new(checkout),
         Err(setup) => {
@@ -121,7 +147,7 @@ impl Row<'_> {
             Sighting::Present => BAD,
             Sighting::Unknown => WARY,
         };
-        let (title, folder) = (one_line(&bundle.record.input.context.title), self.bundle.display());
+        let (title, folder) = (one_line(&bundle.record.input.context.title), self.bundle);
         let output = execution
             .as_ref()
             .filter(|_| with_output && *bug != Sighting::Gone)

@@ -7,7 +7,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use jiff::{Span, Timestamp, ZonedDateTime, civil, tz::TimeZone};
 use reprobot_bundle::Bundle;
 use reprobot_record::run::{Mode, RunRecord, State};
@@ -43,7 +43,7 @@ struct List {
     /// accepted, running, succeeded, failed, timed_out or budget_stopped
     #[arg(long, value_parser = named::<State>)]
     state: Option<State>,
-    /// investigate or recorded-triage
+    /// investigate, prove or recorded-triage
     #[arg(long, value_parser = named::<Mode>)]
     mode: Option<Mode>,
     /// A date (2027-01-31), a time (2027-01-31T09:00Z) or an age (2h, 7d)
@@ -59,6 +59,7 @@ struct List {
 
 #[derive(clap::Args)]
 struct Show {
+    /// The run's id, or as much of its start as tells it from the others
     id: String,
     /// Show an investigation's model calls and commands instead
     #[arg(long)]
@@ -133,8 +134,8 @@ async fn print_records(
 
 impl Show {
     async fn print(self, store: &Store, out: &mut impl Write) -> anyhow::Result<()> {
-        let record = find(store, &self.id).await?;
-        let bundle = Bundle { attachments: store.attachments(&self.id).await?, record };
+        let bundle = find_bundle(store, &self.id).await?;
+        let id = &bundle.record.run_id;
         if let Some(folder) = &self.out {
             ensure!(bundle.record.mode == Mode::Investigate, "only an investigation has a bundle");
             bundle.write(folder)?;
@@ -142,25 +143,36 @@ impl Show {
         let text = match (self.events, self.json) {
             (false, false) => view::run(&bundle),
             (false, true) => serde_json::to_string_pretty(&bundle.record)?,
-            (true, false) => view::events(&store.events(&self.id).await?),
-            (true, true) => serde_json::to_string_pretty(&store.events(&self.id).await?)?,
+            (true, false) => view::events(&store.events(id).await?),
+            (true, true) => serde_json::to_string_pretty(&store.events(id).await?)?,
         };
         Ok(writeln!(out, "{}", text.trim_end())?)
     }
 }
 
 async fn cancel(store: &Store, id: &str) -> anyhow::Result<()> {
-    find(store, id).await?;
-    ensure!(store.cancel(id).await?, "the run has already ended");
+    let run = find(store, id).await?;
+    ensure!(store.cancel(&run.run_id).await?, "the run has already ended");
     eprintln!("Asked the run to stop.");
     Ok(())
 }
 
+/// The run whose id is `id`, or starts with it.
 async fn find(store: &Store, id: &str) -> anyhow::Result<RunRecord> {
-    store
-        .get(id)
-        .await?
-        .with_context(|| format!("there is no run `{id}`; see `reprobot runs list`"))
+    if let Some(record) = store.get(id).await? {
+        return Ok(record);
+    }
+    let found = match &store.ids_starting_with(id, 2).await?[..] {
+        [only] if !id.is_empty() => store.get(only).await?,
+        [one, other] => bail!("`{id}` starts the ids of several runs, such as {one} and {other}"),
+        _ => None,
+    };
+    found.with_context(|| format!("there is no run `{id}`; see `reprobot runs list`"))
+}
+
+pub async fn find_bundle(store: &Store, id: &str) -> anyhow::Result<Bundle> {
+    let record = find(store, id).await?;
+    Ok(Bundle { attachments: store.attachments(&record.run_id).await?, record })
 }
 
 /// Through serde, whose error lists the valid names.

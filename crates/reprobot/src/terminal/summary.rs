@@ -32,6 +32,7 @@ pub fn summary(bundle: &Bundle, folder: Option<&Path>) -> String {
         [time].into_iter().chain(spend(accounting.total_tokens, accounting.cost_usd)).collect();
     let place = match folder {
         Some(folder) => format!("Bundle: {}", folder.display()),
+        None if record.change().is_some() => format!("Run {}", record.run_id),
         None => format!("For the bundle: reprobot runs show {} --out DIR", record.run_id),
     };
     format!("{page}\n{DIM}{}\n{place}{DIM:#}\n", facts.join(" · "))

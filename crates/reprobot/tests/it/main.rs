@@ -6,6 +6,7 @@ mod first_release;
 mod github;
 mod investigate;
 mod projects;
+mod prove;
 mod routing;
 mod service;
 mod support;

@@ -65,7 +65,8 @@ pub fn run(Bundle { record, attachments }: &Bundle) -> String {
     }
 
     let facts = facts.iter().map(|(name, value)| format!("{name:9} {}\n", one_line(value)));
-    let findings = record.findings().map(|_| render::report(record, attachments));
+    let has_page = record.findings().is_some() || record.change().is_some();
+    let findings = has_page.then(|| render::report(record, attachments));
     format!("{}\n{}", facts.collect::<String>(), findings.unwrap_or_default())
 }
 

@@ -1,0 +1,100 @@
+use serde_json::json;
+
+use super::{BUGGY, FIXED, OLD_TESTS, SHOWS_THE_BUG, Scene, with_test};
+
+const TESTS: &str = "tests/test_shares.py";
+/// Mends the bug, and breaks the old test.
+const OVERDONE: &str = "def each(total, people):\n    return total // people + 1\n";
+
+#[test]
+fn a_fix_is_proven_by_the_test_that_flips_and_is_kept_on_the_record() {
+    let scene = Scene::new();
+    let headline =
+        "Proven: 1 test fails without the change and passes with it, and nothing else breaks.";
+    let ran = scene.fix().prove(&[]).exits(0).says(headline).says("fails → passes: test_new");
+    assert!(!ran.stdout.contains("Worth a look"), "{}", ran.stdout);
+
+    let runs = scene.machine.run(&["runs", "list", "--mode", "prove", "--json"]).json();
+    let prefix = &runs[0]["runId"].as_str().unwrap()[..8];
+    scene.machine.run(&["runs", "show", prefix]).exits(0).says("**Proven:** 1 test fails");
+}
+
+#[test]
+fn a_change_that_breaks_an_old_test_is_not_proven_by_hiding_it() {
+    let (scene, tests) = (Scene::new(), with_test(SHOWS_THE_BUG));
+    let overdone = |tests: &str| scene.change(&[("shares.py", OVERDONE), (TESTS, tests)]);
+    let broken = overdone(&tests).rules(&[], "refuted", "breaks-checks");
+    assert_eq!(broken["tests"][0]["name"], "test_even");
+
+    let hidden = overdone(&tests.replace("test_even", "even")).rules(&[], "unknown", "loses-tests");
+    assert_eq!(hidden["removedTests"], json!(["test_even"]));
+
+    overdone(&tests.replace("25", "26"))
+        .prove(&[])
+        .exits(0)
+        .says("but it changes or removes old tests")
+        .says("Edits existing tests: tests/test_shares.py");
+}
+
+#[test]
+fn a_renamed_test_is_pointed_out_and_a_skipped_one_proves_nothing() {
+    let scene = Scene::new();
+    let fixed = |tests: &str| scene.change(&[("shares.py", FIXED), (TESTS, tests)]);
+    let renamed = with_test(SHOWS_THE_BUG).replace("test_even", "test_exact");
+    assert_eq!(fixed(&renamed).rules(&[], "proven", "tests-flip")["removedTests"][0], "test_even");
+    fixed(&with_test("self.skipTest('later')")).rules(&[], "unknown", "tests-not-run");
+}
+
+#[test]
+fn an_edit_to_a_test_refutes_only_if_a_check_runs_it() {
+    let scene = Scene::new();
+    let longer = format!("{OLD_TESTS}        self.assertEqual(shares.each(10, 5), 2)\n");
+    scene.change(&[("shares.py", FIXED), (TESTS, &longer)]).rules(&[], "refuted", "passes-without");
+    scene.change(&[("shares.py", FIXED), ("e2e/shares.py", "assert False")]);
+    scene.rules(&[], "unknown", "tests-not-run");
+}
+
+#[test]
+fn half_a_fix_is_not_proven() {
+    let scene = Scene::new();
+    scene.change(&[(TESTS, &with_test(SHOWS_THE_BUG))]).rules(&[], "refuted", "fails-with");
+    scene.change(&[(TESTS, &with_test("pass"))]).rules(&[], "unknown", "no-product-code");
+    scene.change(&[("shares.py", FIXED)]).rules(&[], "unknown", "no-tests");
+    scene.change(&[("README.md", "Shares.")]).prove(&[]).exits(125).says("Nothing to prove");
+    scene.change(&[]).rules(&[], "unknown", "no-change");
+}
+
+#[test]
+fn a_command_may_use_the_files_that_the_change_adds() {
+    let (scene, run) = (Scene::new(), ["--run", "python3 -B repro.py"]);
+    let script = "import shares; assert shares.each(100, 3) == int(open('want').read())";
+    let change =
+        |code, want| scene.change(&[("shares.py", code), ("repro.py", script), ("want", want)]);
+    change(FIXED, "34").rules(&run, "proven", "tests-flip");
+    let idle = format!("# Rounds down.\n{BUGGY}");
+    change(&idle, "33").rules(&run, "refuted", "passes-without");
+    change(&idle, "34").rules(&run, "refuted", "fails-with");
+}
+
+#[test]
+fn a_stored_reproduction_must_be_mended_too() {
+    let scene = Scene::new();
+    scene.machine.write("issue.md", "# A share is too small");
+    let command = "python3 -Bc 'import shares; shares.each(1, 0)'";
+    let investigate =
+        ["investigate", "issue.md", "--repo", "repo", "--bisect-seconds", "0", "--json"];
+    let given = ["--run", command, "--symptom", "ZeroDivisionError"];
+    let run = scene.machine.run(&[&investigate[..], &given].concat()).exits(0).json();
+    let prefix = &run["runId"].as_str().unwrap()[..18];
+    scene.machine.run(&["replay", prefix, "--repo", "repo"]).exits(1).says("present");
+
+    scene.fix().rules(&["--mends", prefix], "refuted", "still-reproduces");
+    scene.change(&[("shares.py", &BUGGY.replace("// people", "// (people or 1)"))]);
+    scene.rules(&["--mends", prefix], "proven", "mends-reproduction");
+}
+
+#[test]
+fn a_project_that_does_not_start_is_unknown() {
+    let scene = Scene::of(&[(".reprobot/project.toml", "setup = 'echo no-such-tool; false'")]);
+    scene.fix().prove(&[]).exits(125).says("does not start").says("no-such-tool");
+}
