@@ -113,7 +113,7 @@ fn a_claim_without_its_proof_is_not_shown_as_fact() {
         check(json!({missing: null}), &["**Unproven:**"], &["and fixed"]);
     }
     check(json!({"outcome": "by-design"}), &["**Unproven:**"], &["By design"]);
-    let unclear = json!({"verdict": "unclear", "matchesReport": true, "reasoning": "", "citations": [{"path": "a", "quote": "invented"}]});
+    let unclear = json!({"verdict": "unclear", "matchesReport": true, "reasoning": "Both ways.", "citations": [{"path": "a", "quote": "invented"}]});
     check(json!({"verdict": unclear}), &["Is it a bug?"], &["invented"]);
 }
 
