@@ -50,6 +50,8 @@ impl Ecosystem for Go {
         plan.build.push("go install ./...".into());
         plan.format.push("go fmt ./...".into());
         if tree.paths().any(|path| path.ends_with("_test.go")) {
+            // Warms the cache, or each run of a proof would compile the test packages of Go itself.
+            plan.setup.push("go test -exec=true ./... >/dev/null 2>&1 || true".into());
             plan.check("go-test", "go test -v ./...".into());
         }
     }
