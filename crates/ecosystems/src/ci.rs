@@ -14,7 +14,7 @@ const MAX_WORKFLOWS: usize = 40;
 static EXPRESSION: LazyLock<&Regex> = LazyLock::new(|| pattern(r"\$\{\{\s*(.*?)\s*\}\}"));
 static RUNS_TESTS: LazyLock<&Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)test|\b(?:tox|nox|rspec|rake|phpunit|mocha|jest|coverage|mvnw?|gradlew?)\b|make check",
+        r"(?i)(?:^|[^a]|[^l]a)test|\b(?:tox|nox|rspec|rake|phpunit|mocha|jest|coverage|mvnw?|gradlew?)\b|make check",
     )
 });
 
@@ -68,6 +68,18 @@ impl Job {
         each.flat_map(|text| text.lines().map(String::from).collect::<Vec<_>>()).collect()
     }
 
+    /// The last step that is one plain command and runs tests.
+    pub fn test_command(&self) -> Option<&str> {
+        let is_plain = |run: &&str| {
+            !pattern(r"\n|\$|install|sudo|docker|\b(?:tox|nox|coveralls|codecov)\b").is_match(run)
+        };
+        self.commands()
+            .map(str::trim)
+            .filter(|run| RUNS_TESTS.is_match(run))
+            .filter(is_plain)
+            .last()
+    }
+
     pub fn services(&self) -> &Value {
         &self.job["services"]
     }
@@ -94,12 +106,13 @@ impl Job {
         })
     }
 
-    fn steps(&self) -> impl Iterator<Item = &Value> {
+    pub fn steps(&self) -> impl Iterator<Item = &Value> {
         items(&self.job["steps"])
     }
 
     fn test_steps(&self) -> impl Iterator<Item = &Value> {
-        self.steps().filter(|step| step["run"].as_str().is_some_and(|run| RUNS_TESTS.is_match(run)))
+        let runs_tests = |text: &Value| text.as_str().is_some_and(|text| RUNS_TESTS.is_match(text));
+        self.steps().filter(move |step| runs_tests(&step["run"]) || runs_tests(&step["uses"]))
     }
 
     fn is_on_linux(&self) -> bool {
@@ -112,6 +125,8 @@ impl Job {
         let path: Vec<_> = expression.split('.').collect();
         let matrix = &self.job["strategy"]["matrix"];
         match path[..] {
+            // What is included beside a computed list is only the odd case.
+            ["matrix", name, ..] if matrix[name].is_string() => Vec::new(),
             ["matrix", name, ref inner @ ..] => {
                 let included = items(&matrix["include"]).map(|entry| &entry[name]);
                 let all = items(&matrix[name]).chain(included);

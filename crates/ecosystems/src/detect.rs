@@ -51,6 +51,11 @@ pub fn detect(files: &[String], read: impl Fn(&str) -> Option<String>) -> Detect
     }
     tools::pin(&mut plan, &tree, &jobs);
     services::detect(&mut plan, &tree, &jobs);
+    if plan.project.checks.is_empty()
+        && let Some(command) = jobs.iter().find_map(ci::Job::test_command)
+    {
+        plan.check("test", command.into());
+    }
     if plan.project.checks.is_empty() {
         plan.advise(
             "No tests were found to check a fix against",

@@ -1,6 +1,7 @@
 //! The servers that a project's commands expect on the loopback address.
 
 mod containers;
+mod steps;
 #[cfg(test)]
 mod tests;
 

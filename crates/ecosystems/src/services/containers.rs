@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use regex::Captures;
 use yaml_serde::Value;
 
-use super::{Engine, Service};
+use super::{Engine, Service, steps};
 use crate::ci::{Job, entries, items, read_yaml, scalar};
 use crate::detect::{Plan, Tree, first_of, going_without};
 use crate::pattern::pattern;
@@ -42,7 +42,10 @@ const IMAGES: [(&str, Engine, Option<&str>); 10] = [
 const PREPARES_DATABASE: &str = r"\b(?:psql|createdb|createuser|mysql) .*[^\\]$|\bmigrate\b|\balembic upgrade|\bdb[: ](?:create|setup|prepare|schema|push|upgrade)";
 /// A line that waits for a container, installs something, or is part of a longer command.
 const IS_NOT_PORTABLE: &str =
-    r#"\b(?:sudo|docker|apt|apt-get|install|until|while|if|for|echo)\b|<<|[\\&|]$|^#"#;
+    r#"\b(?:sudo|docker|apt|apt-get|install|until|while|break|if|for|echo)\b|<<|[\\&|]$|^#"#;
+
+/// Variables that suit the CI's machine and its log, and no other.
+const OF_THE_RUNNER: &str = "^(?:PATH|HOME)$|COLOR";
 
 /// A container of a known image.
 struct Container {
@@ -52,7 +55,18 @@ struct Container {
 }
 
 pub(crate) fn detect(plan: &mut Plan, tree: &Tree, jobs: &[Job]) {
-    let in_job = |job: &Job| containers(job.services(), "env", |text| job.expand(text, |_| None));
+    let in_job = |job: &Job| {
+        let mut found = containers(job.services(), "env", |text| job.expand(text, |_| None));
+        if found.is_empty() {
+            let started = steps::services(job).into_iter();
+            found.extend(started.map(|(name, service)| Container {
+                name: name.into(),
+                service,
+                extension: None,
+            }));
+        }
+        found
+    };
     // Of jobs with as many, the first.
     let best = jobs.iter().rev().map(|job| (job, in_job(job))).max_by_key(|(_, found)| found.len());
     match best.filter(|(_, found)| !found.is_empty()) {
@@ -118,7 +132,7 @@ fn from_compose(plan: &mut Plan, tree: &Tree) {
 }
 
 fn add(plan: &mut Plan, found: Vec<Container>, env: Variables) {
-    for (name, value) in env.iter().filter(|(name, _)| !["PATH", "HOME"].contains(&name.as_str())) {
+    for (name, value) in env.iter().filter(|(name, _)| !pattern(OF_THE_RUNNER).is_match(name)) {
         plan.project.env.entry(name.clone()).or_insert_with(|| localised(name, value, &found));
     }
     for Container { name, service, extension } in found {
@@ -136,7 +150,8 @@ fn containers(
     expand: impl Fn(&str) -> Option<String>,
 ) -> Vec<Container> {
     let read = |(name, container): (&str, &Value)| {
-        let image = container["image"].as_str()?;
+        // Compose starts a container that has a profile only when asked to.
+        let image = container["image"].as_str().filter(|_| container["profiles"].is_null())?;
         let image = expand(image).unwrap_or_else(|| image.into());
         let last_part = image.split('@').next()?.rsplit('/').next()?;
         let (image, tag) = last_part.split_once(':').unwrap_or((last_part, ""));

@@ -56,6 +56,7 @@ services:
   web:
     build: .
     environment: ['STORE=mysql://app@db/shop', 'DB_NAME=${NAME:-shop}', 'MODE=production']
+  beta: {image: 'mysql:10', profiles: [beta]}
   db:
     image: mysql:5.7
     ports: ['13306:3306']
@@ -67,4 +68,19 @@ services:
     assert_eq!(project.env["STORE"], "mysql://app@127.0.0.1/shop");
     assert_eq!(project.env["DB_NAME"], "shop");
     assert!(!project.env.contains_key("MODE"));
+}
+
+#[test]
+fn a_step_can_start_a_service_and_name_the_tests() {
+    let workflow = "
+jobs:
+  build:
+    steps:
+      - {uses: someone/setup-postgres@v1, with: {database: shop}}
+      - run: sudo apt-get install -y redis-server libmysqlclient-dev
+      - run: python run_tests.py";
+    let project = of(&[("a.py", ""), (".github/workflows/ci.yml", workflow)]).project;
+    assert_eq!(Vec::from_iter(project.services.keys()), ["postgres", "redis"]);
+    assert_eq!(project.services["postgres"].env["POSTGRES_DB"], "shop");
+    assert_eq!(project.checks["test"].run, "python run_tests.py");
 }

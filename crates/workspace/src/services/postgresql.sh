@@ -11,8 +11,11 @@ initialise() {
   # Every view of the tree copies the segment that it writes to.
   [[ $(initdb --help) != *wal-segsize* ]] || options+=(--wal-segsize=1)
   initdb "${options[@]}" "$DATA" >/dev/null
-  [[ $database == postgres ]] ||
-    postgres --single -F -D "$DATA" postgres <<<"CREATE DATABASE \"${database//\"/\"\"}\"" >/dev/null
+  {
+    [[ $database == postgres ]] || echo "CREATE DATABASE \"${database//\"/\"\"}\""
+    # For clients that name no user.
+    [[ $user == "$USER" ]] || echo "CREATE ROLE \"$USER\" SUPERUSER LOGIN"
+  } | postgres --single -F -D "$DATA" postgres >/dev/null
 }
 
 serve() {
