@@ -172,3 +172,8 @@ fn an_applications_server_is_found_but_not_a_librarys() {
     has(&serve(&[("manage.py", "import django")]).unwrap(), "manage.py runserver");
     has(&serve(&[("main.py", "api = FastAPI()")]).unwrap(), "uvicorn main:api");
 }
+
+#[test]
+fn a_packages_plain_requirements_serve_its_tests() {
+    has(&setup(&[("setup.py", "setup()"), ("requirements.txt", "click")]), "-r requirements.txt");
+}

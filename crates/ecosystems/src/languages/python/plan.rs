@@ -120,7 +120,9 @@ fn pip_steps(tree: &Tree, metadata: &Metadata, package: Option<&str>) -> Vec<Str
     }
 
     // Old test dependencies may no longer install, which leaves the project itself usable.
-    if let Some(file) = test_requirements_file(tree) {
+    // A package declares what it needs itself, so its plain requirements are those of its developers.
+    let plain = (metadata.is_package && tree.has("requirements.txt")).then_some("requirements.txt");
+    if let Some(file) = test_requirements_file(tree).or(plain) {
         steps.push(first_of([pip_all(&["-r", file]), going_without(file)]));
     }
     let requirements = metadata.test_requirements();
