@@ -11,8 +11,8 @@ use super::{checks, pages};
 pub async fn try_out(list: &mut Checklist, codebase: &Codebase, commit: &Commit, run_checks: bool) {
     let tried = async {
         let checkout = codebase.prepare(commit).await??;
-        note_tools(list, &checkout).await?;
         note_workspace(list, &checkout);
+        note_tools(list, &checkout).await?;
         if run_checks {
             checks::try_each(list, &checkout).await?;
         }
