@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Audits the workflow and the action that `reprobot init` writes.
+# Audits the workflows and the action that `reprobot init` writes, and the project's own.
 
 if [ ! -x "$TOOLS/zizmor/bin/zizmor" ]; then
   python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
@@ -12,3 +12,4 @@ examples/make library "$initialised/library" >/dev/null
 env -i PATH="$PATH" "${CARGO_TARGET_DIR:-target}/debug/reprobot" init --repo "$initialised/library" >/dev/null
 "$TOOLS/zizmor/bin/zizmor" --offline --strict-collection "$initialised/library"
 rm -rf "$initialised"
+"$TOOLS/zizmor/bin/zizmor" --offline --strict-collection .github

@@ -62,6 +62,11 @@ impl<B: Toolbox> Conversation<B> {
         &mut self.toolbox
     }
 
+    /// Shows these with the next message.
+    pub fn show(&mut self, images: impl IntoIterator<Item = Image>) {
+        self.outbox.images.extend(images);
+    }
+
     /// Starts the stage that ends with a `T`. An earlier submission that was not rejected is accepted.
     pub fn begin<T: Submission>(&mut self, instructions: impl Into<String>) -> OpenStage<'_, T, B> {
         self.outbox.notes.push(instructions.into());

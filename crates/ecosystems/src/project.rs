@@ -137,6 +137,17 @@ pub struct GitHub {
     pub draft: bool,
     /// The path of a template for the pull request's body.
     pub pr_template: Option<String>,
+    /// The author of the bot's commits.
+    pub author: Option<Author>,
+    /// End each commit's message with the author's `Signed-off-by`.
+    pub sign_off: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Author {
+    pub name: String,
+    pub email: String,
 }
 
 /// Patterns over paths from the repository's root. `*` stays within a folder; `**` does not.

@@ -47,7 +47,7 @@ mod tests {
             ),
             (
                 &[("package.json", r#"{"name": "cart"}"#), ("pyproject.toml", "[tool.ruff]")],
-                "npm install \"git+URL#SHA\"",
+                "npm install --allow-git=all \"git+URL#SHA\"",
             ),
             (&[krate], "cargo add cart --git URL --rev SHA"),
             (&[krate, ("src/main.rs", "")], "cargo install cart --git URL --rev SHA"),

@@ -1,5 +1,7 @@
 //! The endpoints that the bot uses, and as much of their answers as it reads.
 
+mod pulls;
+
 use jiff::Timestamp;
 use reqwest::{Method, StatusCode};
 use serde::Deserialize;
@@ -16,6 +18,9 @@ pub struct IssueData {
     pub state: String,
     pub user: Option<Account>,
     pub labels: Vec<Label>,
+    #[serde(default)]
+    pub locked: bool,
+    pub created_at: Option<Timestamp>,
     pub updated_at: Option<Timestamp>,
     pub pull_request: Option<IgnoredAny>,
 }
@@ -56,17 +61,6 @@ struct RepositoryData {
     default_branch: String,
 }
 
-#[derive(Deserialize)]
-struct Pull {
-    number: u64,
-    head: Head,
-}
-
-#[derive(Deserialize)]
-struct Head {
-    r#ref: String,
-}
-
 /// A missing account is `ghost`, as GitHub calls a deleted one.
 pub fn login(account: Option<Account>) -> String {
     account.map_or_else(|| "ghost".into(), |account| account.login)
@@ -87,8 +81,19 @@ impl Http {
 
     /// `state` is `open` or `all`.
     pub async fn issues_labelled(&self, label: &str, state: &str) -> Result<Vec<IssueData>> {
-        let mut issues: Vec<IssueData> =
-            self.pages(&format!("/issues?labels={}&state={state}", escaped(label))).await?;
+        self.issues(&format!("labels={}&state={state}", escaped(label))).await
+    }
+
+    pub async fn issues_opened_since(&self, start: Timestamp) -> Result<Vec<IssueData>> {
+        // `since` goes by the last update.
+        let mut issues =
+            self.issues(&format!("state=all&since={}", escaped(&start.to_string()))).await?;
+        issues.retain(|issue| issue.created_at >= Some(start));
+        Ok(issues)
+    }
+
+    async fn issues(&self, query: &str) -> Result<Vec<IssueData>> {
+        let mut issues: Vec<IssueData> = self.pages(&format!("/issues?{query}")).await?;
         issues.retain(|issue| issue.pull_request.is_none());
         Ok(issues)
     }
@@ -110,6 +115,20 @@ impl Http {
             Ok(self.comments(issue).await?.into_iter().rfind(is_it))
         };
         self.create(&format!("/issues/{issue}/comments"), &json!({"body": body}), posted).await
+    }
+
+    pub async fn edit_comment(&self, id: u64, body: &str) -> Result<()> {
+        self.on_comment(Method::PATCH, id, Some(&json!({"body": body}))).await
+    }
+
+    pub async fn delete_comment(&self, id: u64) -> Result<()> {
+        self.on_comment(Method::DELETE, id, None).await
+    }
+
+    async fn on_comment(&self, method: Method, id: u64, body: Option<&Value>) -> Result<()> {
+        let done = self.call::<IgnoredAny>(method, &format!("/issues/comments/{id}"), body).await;
+        // It has been deleted.
+        none_on(StatusCode::NOT_FOUND, done).map(drop)
     }
 
     /// When `label` was last put on the issue, and by whom.
@@ -163,28 +182,11 @@ impl Http {
             || access["user"]["permissions"]["triage"] == true)
     }
 
-    /// The number of the open pull request from `branch` of the repository itself.
-    pub async fn open_pull_request(&self, branch: &str) -> Result<Option<u64>> {
-        Ok(self.pull_from(branch).await?.map(|pull| pull.number))
-    }
-
-    pub async fn create_pull_request(
-        &self,
-        branch: &str,
-        base: &str,
-        title: &str,
-        body: &str,
-        draft: bool,
-    ) -> Result<u64> {
-        let pull =
-            json!({"head": branch, "base": base, "title": title, "body": body, "draft": draft});
-        Ok(self.create("/pulls", &pull, || self.pull_from(branch)).await?.number)
-    }
-
-    async fn pull_from(&self, branch: &str) -> Result<Option<Pull>> {
-        let head = escaped(&format!("{}:{branch}", self.owner()));
-        let pulls: Vec<Pull> = self.pages(&format!("/pulls?state=open&head={head}")).await?;
-        Ok(pulls.into_iter().find(|pull| pull.head.r#ref == branch))
+    pub async fn cancel_workflow_run(&self, run: u64) -> Result<()> {
+        let path = format!("/actions/runs/{run}/cancel");
+        // GitHub answers 409 if the run has already ended.
+        none_on(StatusCode::CONFLICT, self.call::<IgnoredAny>(Method::POST, &path, None).await)
+            .map(drop)
     }
 }
 

@@ -1,25 +1,17 @@
-//! The bot of one repository, and how it decides.
+//! The bot of one repository: who it is, and where it reads the project's settings.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use reprobot_ecosystems::project::{PROJECT_FILE, Project};
-use reprobot_models::Session;
-use reprobot_record::report::{Comment, IssueRef, Report, decode};
-use serde::{Deserialize, Serialize};
+use reprobot_record::report::{IssueRef, decode};
 use tokio::sync::OnceCell;
 
-use crate::api::{IssueData, login};
-use crate::git;
 use crate::http::Http;
-use crate::issue::{
-    Decision, Effect, Event, Facts, Issue, Marker, Need, Post, State, TRIGGER, Work, decide,
-    fix_branch,
-};
+use crate::issue::NewIssues;
 use crate::mirror::{Mirror, TRUNK};
-use crate::wording;
-use crate::{Credentials, GitHubUrls, reading};
+use crate::{Credentials, GitHubUrls, git};
 
 /// A rate limit is worth waiting out, since giving up loses a paid-for run.
 const PATIENCE: Duration = Duration::from_secs(15 * 60);
@@ -27,31 +19,21 @@ const PATIENCE: Duration = Duration::from_secs(15 * 60);
 /// The only holder of a write token. Call it for one event of an issue at a time.
 pub struct Bot {
     pub(crate) http: Http,
-    repository: String,
+    api: String,
+    pub(crate) repository: String,
     /// The repository's page.
     pub(crate) url: String,
     checkout: Option<PathBuf>,
-    pub(crate) log: Option<String>,
+    pub(crate) workflow: Option<Workflow>,
+    pub(crate) new_issues: Option<NewIssues>,
     login: OnceCell<String>,
 }
 
-/// What an event calls for. It holds no one's raw text, so it may be stored.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Plan {
-    pub issue: Option<u64>,
-    pub effects: Vec<Effect>,
-    /// Why there are no effects.
-    pub idle: Option<String>,
-}
-
-impl Plan {
-    /// The issue to investigate once the plan has been applied.
-    pub fn work(&self) -> Option<(u64, &Work)> {
-        self.effects.iter().find_map(|effect| match effect {
-            Effect::Investigate(work) => Some((self.issue?, work)),
-            _ => None,
-        })
-    }
+/// The workflow run that the bot is a job of.
+pub(crate) struct Workflow {
+    pub run: u64,
+    /// Signed in with the workflow's own token, which unlike an App's may cancel a run.
+    pub actions: Option<Http>,
 }
 
 impl Bot {
@@ -66,7 +48,9 @@ impl Bot {
             repository: repository.into(),
             url: format!("{}/{repository}", urls.server),
             checkout: None,
-            log: None,
+            api: urls.api.clone(),
+            workflow: None,
+            new_issues: None,
             login: OnceCell::new(),
         })
     }
@@ -76,78 +60,21 @@ impl Bot {
         Self { checkout: Some(checkout), ..self }
     }
 
-    /// Links the bot's comments to this workflow run.
-    pub fn with_workflow_run(self, id: Option<u64>) -> Self {
-        Self { log: id.map(|id| format!("{}/actions/runs/{id}", self.url)), ..self }
-    }
-
-    /// Decides, and writes nothing. `session` is called only if a model must read a comment.
-    pub async fn decide(
-        &self,
-        event: &Event,
-        session: impl Fn() -> Result<Session>,
-    ) -> Result<Plan> {
-        let plan = |decision| match decision {
-            Decision::Act(effects) => Plan { issue: event.issue(), effects, idle: None },
-            Decision::Rest(why) => {
-                Plan { issue: event.issue(), effects: vec![], idle: Some(why.into()) }
-            }
+    /// `token` is the workflow's own, with which `stop` cancels a run.
+    pub fn in_workflow_run(self, run: u64, token: Option<&str>) -> Result<Self> {
+        let http = |token| {
+            Http::new(&self.api, &self.repository, Credentials::token(token, None), PATIENCE)
         };
-        let Some(number) = event.issue() else {
-            return Ok(plan(Decision::Act(vec![Effect::Sweep])));
-        };
-        let Some(mut issue) = self.http.issue(number).await?.map(Issue::from) else {
-            return Ok(plan(Decision::Rest("that is not an issue")));
-        };
-        if matches!(event, Event::Commented { .. }) && issue.state().is_some() {
-            issue.posts = self.posts(number).await?;
-        }
-        let mut facts = Facts::default();
-        loop {
-            match decide(&issue, event, &facts) {
-                Ok(decision) => return Ok(plan(decision)),
-                Err(need) => self.learn(&issue, need, &mut facts, &session).await?,
-            }
-        }
+        Ok(Self { workflow: Some(Workflow { run, actions: token.map(http).transpose()? }), ..self })
     }
 
-    /// The report to investigate: the issue as it stands, with the bot's earlier analysis.
-    pub async fn report(&self, issue: u64, work: &Work) -> Result<Report> {
-        let mut report = self.http.report(&self.repository, issue).await?;
-        let bot = self.login().await?;
-        for comment in
-            report.comments.iter_mut().filter(|comment| comment.author.eq_ignore_ascii_case(bot))
-        {
-            if Marker::of(&comment.body).is_some() {
-                comment.body = Marker::text_under(&comment.body).to_owned();
-                comment.is_bot = true;
-            }
-        }
-        report.comments.extend(work.rejected.as_deref().map(|commit| Comment {
-            author: bot.into(),
-            body: wording::rejection_note(commit),
-            is_bot: true,
-        }));
-        Ok(report)
+    /// Lets new issues start runs, within these limits.
+    pub fn with_new_issues(self, new_issues: Option<NewIssues>) -> Self {
+        Self { new_issues, ..self }
     }
 
-    pub async fn state(&self, issue: u64) -> Result<Option<State>> {
-        Ok(self.http.issue(issue).await?.and_then(|issue| Issue::from(issue).state()))
-    }
-
-    /// An event for each open issue that still has the trigger label, as if it had just been added.
-    pub async fn missed_triggers(&self) -> Result<Vec<Event>> {
-        let mut events = Vec::new();
-        for IssueData { number, .. } in self.http.issues_labelled(TRIGGER, "open").await? {
-            events.extend(self.http.labelling(number, TRIGGER).await?.map(|added| {
-                Event::Labelled {
-                    issue: number,
-                    by: login(added.actor),
-                    at: added.created_at.to_string(),
-                }
-            }));
-        }
-        Ok(events)
+    pub fn workflow_run_page(&self) -> Option<String> {
+        Some(format!("{}/actions/runs/{}", self.url, self.workflow.as_ref()?.run))
     }
 
     /// Makes `dir` a checkout of the default branch as it is now, with no credentials in it, and
@@ -163,58 +90,14 @@ impl Bot {
         git.run(&["rev-parse", "HEAD"]).await
     }
 
-    pub(crate) async fn learn(
-        &self,
-        issue: &Issue,
-        need: Need,
-        facts: &mut Facts,
-        session: &impl Fn() -> Result<Session>,
-    ) -> Result<()> {
-        match need {
-            Need::IsMaintainer(user) => {
-                let is_maintainer = self.http.is_maintainer(&user).await?;
-                facts.is_maintainer.insert(user, is_maintainer);
-            }
-            Need::Mention => facts.mention = Some(mention(&self.project().await?)),
-            Need::OpenPullRequest => {
-                let open = self.http.open_pull_request(&fix_branch(issue.number)).await?;
-                facts.has_open_pull_request = Some(open.is_some());
-            }
-            Need::Reply(texts) => {
-                facts.reply = Some(reading::reply(&session()?, issue, &texts).await?)
-            }
-            Need::Directive(words) => {
-                facts.directive = Some(reading::directive(&session()?, issue, &words).await?);
-            }
-        }
-        Ok(())
-    }
-
-    /// The issue with its whole thread.
-    pub(crate) async fn thread(&self, number: u64) -> Result<Option<Issue>> {
-        let Some(issue) = self.http.issue(number).await? else { return Ok(None) };
-        Ok(Some(Issue { posts: self.posts(number).await?, ..issue.into() }))
-    }
-
-    async fn posts(&self, issue: u64) -> Result<Vec<Post>> {
-        let bot = self.login().await?;
-        let posts = self.http.comments(issue).await?.into_iter().map(|comment| {
-            let (author, body) = (login(comment.user), comment.body.unwrap_or_default());
-            let marker = Marker::of(&body).filter(|_| author.eq_ignore_ascii_case(bot));
-            Post { id: comment.id, author, body, created_at: comment.created_at, marker }
-        });
-        Ok(posts.collect())
-    }
-
     pub(crate) async fn login(&self) -> Result<&str> {
         Ok(self.login.get_or_try_init(|| self.http.login()).await?)
     }
 
-    pub(crate) async fn project(&self) -> Result<Project> {
-        let Some(text) = self.config_file(PROJECT_FILE).await? else {
-            return Ok(Project::default());
-        };
-        Project::parse(&text).context(PROJECT_FILE)
+    /// The outer error is GitHub's, and may pass. The inner one is the file's.
+    pub(crate) async fn project(&self) -> Result<Result<Project>> {
+        let text = self.config_file(PROJECT_FILE).await?;
+        Ok(text.map_or(Ok(Project::default()), |text| Project::parse(&text).context(PROJECT_FILE)))
     }
 
     /// A file of the checkout, else of the default branch.
@@ -252,16 +135,4 @@ fn read_within(dir: &Path, path: &str) -> Option<Vec<u8>> {
 pub fn mention(project: &Project) -> String {
     let name = project.github.mention.as_deref().map(|word| word.trim().trim_start_matches('@'));
     format!("@{}", name.filter(|name| !name.is_empty()).unwrap_or("reprobot"))
-}
-
-impl From<IssueData> for Issue {
-    fn from(issue: IssueData) -> Self {
-        Self {
-            number: issue.number,
-            is_open: issue.state == "open",
-            reporter: login(issue.user),
-            labels: issue.labels.iter().map(|label| label.name().to_owned()).collect(),
-            posts: Vec::new(),
-        }
-    }
 }

@@ -7,7 +7,7 @@ use reprobot_git::Git;
 use reprobot_record::redact::hold_secret;
 
 pub const BOT_NAME: &str = "reprobot";
-const BOT_EMAIL: &str = "reprobot@reprobot.invalid";
+pub const BOT_EMAIL: &str = "reprobot@reprobot.invalid";
 
 /// Sends `token` to `remote` alone. It goes by the environment, which other users cannot read.
 pub fn signed_in(folder: &Path, remote: &str, token: &str) -> Git {

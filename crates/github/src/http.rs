@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use reprobot_record::redact::hold_secret;
 use reprobot_record::render::text::one_line;
 use reqwest::header::{ACCEPT, HeaderMap, LINK};
-use reqwest::{Client, Method, StatusCode};
+use reqwest::{Client, ClientBuilder, Method, StatusCode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -37,6 +37,11 @@ impl ApiError {
     }
 }
 
+/// Whether GitHub has refused, so that no later try will do better.
+pub fn is_final(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<ApiError>().is_some_and(|refusal| refusal.retry_after.is_none())
+}
+
 pub type Result<T> = std::result::Result<T, ApiError>;
 
 /// Turns the answer `status` into `None`.
@@ -63,12 +68,12 @@ struct InstallationToken {
     expires_at: Timestamp,
 }
 
-pub fn client(url: &str) -> reqwest::Result<Client> {
+pub fn client_builder(url: &str) -> ClientBuilder {
     let builder = Client::builder()
         .user_agent(concat!("reprobot/", env!("CARGO_PKG_VERSION")))
         .timeout(Duration::from_secs(60));
     // Loading the system's certificates takes longer than all the rest of an idle plan.
-    if url.starts_with("http://") { builder.tls_certs_only([]) } else { builder }.build()
+    if url.starts_with("http://") { builder.tls_certs_only([]) } else { builder }
 }
 
 impl Http {
@@ -79,7 +84,7 @@ impl Http {
         longest_retry_wait: Duration,
     ) -> reqwest::Result<Self> {
         Ok(Self {
-            client: client(api)?,
+            client: client_builder(api).build()?,
             api: api.into(),
             repository: repository.into(),
             credentials: credentials.0,

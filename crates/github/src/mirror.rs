@@ -8,6 +8,7 @@ use reprobot_git::Git;
 use tempfile::TempDir;
 
 use crate::git::{self, BOT_NAME};
+use crate::parcel::Untrusted;
 
 /// The default branch, as fetched.
 pub const TRUNK: &str = "refs/trunk";
@@ -59,13 +60,39 @@ impl Mirror {
         self.git.bytes(&["cat-file", "blob", &format!("{commit}:{path}")], b"").await.map(Some)
     }
 
+    /// Whether the history that was fetched holds `commit`. Asking git for it would fetch it.
+    pub async fn has(&self, commit: &str) -> Result<bool> {
+        Ok(self.git.run(&["rev-list", "--all"]).await?.lines().any(|known| known == commit))
+    }
+
+    pub async fn tree_of(&self, commit: &str) -> Result<String> {
+        self.git.run(&["rev-parse", &format!("{commit}^{{tree}}")]).await
+    }
+
+    /// The tree that a bundle's patch makes of `base`.
+    pub async fn patched(&self, base: &str, name: &str, patch: &[u8]) -> Result<String> {
+        if patch.is_empty() {
+            return self.tree_of(base).await;
+        }
+        let tree = self.git.patched_tree(base, patch, &[]).await?;
+        Ok(tree.map_err(|why| Untrusted(format!("{name} does not apply: {why}")))?)
+    }
+
     /// Whether a person wrote, amended or rebased a commit that only `tip` holds.
     pub async fn holds_a_persons_commit(&self, tip: &str) -> Result<bool> {
-        let names = self
+        let log = ["log", "--no-mailmap", "--format=%cn%x00%an", tip, "--not", TRUNK, "--"];
+        let is_a_bot = |name: &str| name == BOT_NAME || name.ends_with("[bot]");
+        // A project may have the bot commit under a person's name as the author.
+        let is_a_persons = |(committer, author)| {
+            committer != BOT_NAME && !(is_a_bot(committer) && is_a_bot(author))
+        };
+        Ok(self
             .git
-            .run(&["log", "--no-mailmap", "--format=%an%n%cn", tip, "--not", TRUNK, "--"])
-            .await?;
-        Ok(names.lines().any(|name| name != BOT_NAME && !name.ends_with("[bot]")))
+            .run(&log)
+            .await?
+            .lines()
+            .filter_map(|line| line.split_once('\0'))
+            .any(is_a_persons))
     }
 
     pub async fn committed_at(&self, commit: &str) -> Result<Timestamp> {

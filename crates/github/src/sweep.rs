@@ -5,15 +5,19 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::api::IssueData;
 use crate::bot::Bot;
-use crate::issue::{ARTIFACTS_PREFIX, Event, State, artifacts_branch, fix_branch};
+use crate::issue::{
+    ARTIFACTS_PREFIX, Event, Issue, Marker, Pull, PullState, State, artifacts_branch, fix_branch,
+};
 use crate::mirror::Mirror;
+use crate::publish::Ending;
 
 const KEEP_ARTIFACTS: SignedDuration = SignedDuration::from_hours(90 * 24);
 /// Actions ends a job after six hours.
 const STUCK_AFTER: SignedDuration = SignedDuration::from_hours(7);
 
 impl Bot {
-    /// Fails runs that are stuck, other than the `live` issues', and deletes old artifact branches.
+    /// Fails runs that are stuck, other than the `live` issues', catches up with pull requests that
+    /// were closed unheard, and deletes old artifact branches.
     pub async fn sweep(&self, live: &[u64]) -> Result<()> {
         // One issue that cannot be mended must not keep the others from it.
         let mut results = Vec::new();
@@ -21,6 +25,9 @@ impl Bot {
             if !live.contains(&issue.number) {
                 results.push(self.end_if_stuck(issue).await);
             }
+        }
+        for issue in self.http.issues_labelled(State::Verified.label(), "open").await? {
+            results.push(self.follow_pull(issue.number).await);
         }
         results
             .push(self.delete_unused(is_artifacts_branch, Timestamp::now() - KEEP_ARTIFACTS).await);
@@ -33,21 +40,32 @@ impl Bot {
         if since.is_none_or(|since| since > Timestamp::now() - STUCK_AFTER) {
             return Ok(());
         }
-        let issue = self.thread(listed.number).await?;
-        let Some(issue) = issue.filter(|issue| issue.state() == Some(State::Reproducing)) else {
+        let Some(issue) = self.thread(listed.number).await?.filter(Issue::is_running) else {
             return Ok(());
         };
         let report =
             issue.last_report().filter(|post| started.is_some_and(|start| post.created_at > start));
         match report.and_then(|post| post.marker.as_ref()) {
-            _ if !issue.is_open => self.label(issue.number, None).await,
+            _ if !issue.is_open => self.settle(&issue, None).await,
             // Only the label was left to do.
-            Some(marker) => self.label(issue.number, marker.state()).await,
-            None => {
-                let (marker, text) = self.failure(&issue, Event::Daily.run_key(None), None);
-                self.end_run(&issue, &marker, &text).await
+            Some(Marker::Report { state, .. }) => self.settle(&issue, Some(*state)).await,
+            _ => {
+                let ending = Ending::of(&issue, Event::Daily.run_key(None));
+                let (marker, text) = self.failure(&ending, None).await;
+                self.end_run(&ending, &marker, &text).await
             }
         }
+    }
+
+    async fn follow_pull(&self, issue: u64) -> Result<()> {
+        let pull = self.http.pull_from(&fix_branch(issue)).await?.map(Pull::from);
+        if pull.is_some_and(|pull| pull.state == PullState::Closed)
+            && let Some(issue) = self.thread(issue).await?
+            && issue.state() == Some(State::Verified)
+        {
+            self.settle(&issue, Some(State::Reproduced)).await?;
+        }
+        Ok(())
     }
 
     pub(crate) async fn delete_branches(&self, issue: u64) -> Result<()> {
@@ -58,7 +76,7 @@ impl Bot {
     /// Whether replacing or deleting `branch` would lose someone's work, or close a pull request.
     pub(crate) async fn is_in_use(&self, mirror: &Mirror, branch: &str, tip: &str) -> Result<bool> {
         Ok(mirror.holds_a_persons_commit(tip).await?
-            || self.http.open_pull_request(branch).await?.is_some())
+            || self.http.open_pull_from(branch).await?.is_some())
     }
 
     async fn delete_unused(

@@ -12,6 +12,7 @@ mod ready_made;
 mod reproduce;
 mod revise;
 mod run;
+mod uploads;
 mod verify;
 
 use std::ops::ControlFlow::Break;
@@ -22,8 +23,8 @@ use reprobot_ecosystems::snippet::Snippet;
 use reprobot_models::Session;
 use reprobot_prover::Prover;
 use reprobot_record::findings::{Attachments, Conclusion, Findings, Outcome, Reason};
-use reprobot_record::report::Report;
-use reprobot_record::run::RunError;
+use reprobot_record::report::{Report, Upload};
+use reprobot_record::run::{RunError, RunRecord};
 use reprobot_workspace::{Codebase, browser};
 
 use self::classify::classify;
@@ -40,11 +41,14 @@ pub struct Assignment {
     pub codebase: Codebase,
     pub skills: Skills,
     pub report: Report,
+    /// The files that the report links to.
+    pub uploads: Vec<Upload>,
     /// False to stop after the verdict.
     pub fix: bool,
     /// A maintainer's own reproduction.
     pub given: Option<Snippet>,
     /// A run to go on from: its reproduction is kept, and its fix is proven again or revised.
+    /// If it has no proof, the bug is reproduced anew, and the fixer starts from its fix.
     pub earlier: Option<Results>,
     /// How long the history may be searched.
     pub search_time: Duration,
@@ -59,6 +63,12 @@ pub struct Results {
     pub attachments: Attachments,
 }
 
+impl Results {
+    pub fn of(record: &RunRecord, attachments: Attachments) -> Self {
+        Self { findings: record.findings().cloned().unwrap_or_default(), attachments }
+    }
+}
+
 /// Fills in `results`, and shows them to `checkpoint` after each stage. They are whole at any
 /// moment, so the future may be dropped. With no `session`, only what needs no model is done.
 pub async fn investigate(
@@ -68,7 +78,13 @@ pub async fn investigate(
     checkpoint: &(dyn Fn(&Results) + Sync),
 ) -> Result<(), RunError> {
     let mut run = Run::new(assignment, results, checkpoint);
-    let conclusion = match (&assignment.earlier, session) {
+    run.results.findings.unread_attachments = uploads::unread(&assignment.uploads);
+    if let Some(earlier) = &assignment.earlier {
+        let classification = &mut run.results.findings.classification;
+        *classification = classification.take().or(earlier.findings.classification.clone());
+    }
+    let proven = assignment.earlier.as_ref().filter(|earlier| earlier.findings.proof.is_some());
+    let conclusion = match (proven, session) {
         (Some(earlier), _) => Box::pin(revise::revise(&mut run, session, earlier)).await,
         (None, Some(session)) => Box::pin(with_model(&mut run, session)).await,
         (None, None) => Box::pin(ready_made::without_model(&mut run)).await,
@@ -117,7 +133,11 @@ async fn stages(run: &mut Run<'_>, prover: &Prover, session: &Session) -> Result
         let verdict = verify(run, prover, session, &failing).await?;
         match fix_gate(&verdict, &diagnosis, run.wishes()) {
             Break(conclusion) => Ok(conclusion),
-            _ => Box::pin(fix(run, prover, session, &failing, Start::Afresh { probe })).await,
+            _ => {
+                let start = revise::from_earlier_fix(run, prover, &failing).await?;
+                let start = start.unwrap_or(Start::Afresh { probe });
+                Box::pin(fix(run, prover, session, &failing, start)).await
+            }
         }
     })
     .await

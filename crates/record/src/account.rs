@@ -118,6 +118,7 @@ fn sections(findings: &Findings) -> Vec<Section> {
         evidence::screenshots,
         analysis::other_bugs,
         evidence::obstacles,
+        evidence::unread_attachments,
         evidence::method,
         evidence::refusals,
     ];

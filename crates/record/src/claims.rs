@@ -205,6 +205,11 @@ pub struct Fix {
     pub behavior_changes: Vec<Redacted>,
     /// Why the last counterexample is wrong to expect what it does.
     pub dispute: Option<Redacted>,
+    /// For the reporter, in their language: what now happens instead, and a request to try it with
+    /// the command that will follow, and to reply.
+    pub for_reporter: Option<Redacted>,
+    /// If there was an earlier fix: a commit message for only what you changed in it.
+    pub revision: Option<Redacted>,
 }
 
 /// End the challenge stage. A counterexample is run with the fix and without it.

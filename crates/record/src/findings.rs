@@ -47,6 +47,15 @@ pub struct Findings {
     /// The services that the project's commands ran with.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub needs: Vec<Redacted>,
+    #[serde(default)]
+    pub unread_attachments: Vec<UnreadAttachment>,
+}
+
+/// A file that the report links to, and that the model was not given.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct UnreadAttachment {
+    pub link: Redacted,
+    pub why: Redacted,
 }
 
 impl Findings {

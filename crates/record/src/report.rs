@@ -7,10 +7,12 @@ mod issue_ref;
 mod json;
 #[cfg(test)]
 mod tests;
+mod upload;
 
 use serde_json::{Value, json};
 
 pub use self::issue_ref::IssueRef;
+pub use self::upload::Upload;
 use crate::redact::{Redacted, replace_secrets, replace_secrets_in_all};
 use crate::run::{Context, ContextComment};
 

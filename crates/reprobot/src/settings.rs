@@ -46,6 +46,7 @@ pub struct Operator {
     retention: Retention,
     pub sandbox: reprobot_sandbox::Settings,
     pub server: reprobot_server::Config,
+    pub new_issues: Option<reprobot_github::NewIssues>,
 }
 
 impl Settings {

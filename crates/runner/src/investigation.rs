@@ -15,7 +15,7 @@ use reprobot_pipeline::pipeline::{self, Assignment, Results};
 use reprobot_record::event::Events;
 use reprobot_record::findings::{Attachments, Findings};
 use reprobot_record::redact::Redacted;
-use reprobot_record::report::Report;
+use reprobot_record::report::{Report, Upload};
 use reprobot_record::run::{ErrorCode, Mode, RunError, RunRecord, RunResult, State};
 use reprobot_record::stage::Role;
 use reprobot_sandbox::Host;
@@ -43,6 +43,8 @@ pub struct Sandboxing {
 
 pub struct Investigation {
     pub report: Report,
+    /// The files that the report links to.
+    pub uploads: Vec<Upload>,
     pub repo: PathBuf,
     pub rev: String,
     /// Keeps others from changing `repo`'s working tree. It is released once that has been read.
@@ -54,6 +56,7 @@ pub struct Investigation {
     /// A maintainer's own reproduction.
     pub given: Option<Snippet>,
     /// A run to go on from: its reproduction is kept, and its fix is proven again or revised.
+    /// If it has no proof, the bug is reproduced anew, and the fixer starts from its fix.
     pub earlier: Option<Earlier>,
     /// How long the history may be searched.
     pub search_time: Duration,
@@ -69,6 +72,7 @@ impl Investigation {
     pub fn new(report: Report, repo: impl Into<PathBuf>) -> Self {
         Self {
             report,
+            uploads: Vec::new(),
             repo: repo.into(),
             rev: "HEAD".into(),
             repo_lock: None,
@@ -205,12 +209,13 @@ impl Runner {
         let skills = Skills::load(repository.root(), &project)?;
         drop(job.repo_lock);
         let codebase = Codebase::new(&host, repository, project, events);
-        let Investigation { report, fix, given, earlier: from, search_time, .. } = job;
+        let Investigation { report, uploads, fix, given, earlier: from, search_time, .. } = job;
         Ok((
             Assignment {
                 codebase,
                 skills,
                 report,
+                uploads,
                 fix,
                 given,
                 earlier: from,

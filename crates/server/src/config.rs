@@ -10,6 +10,8 @@ use serde::Deserialize;
 pub struct Config {
     /// The repositories whose webhooks are served.
     pub repositories: Vec<RepositoryName>,
+    /// The address at which maintainers open the dashboard, for links to runs.
+    pub url: Option<url::Url>,
     /// How many investigations may run at once, on all machines together.
     pub investigations: NonZeroU16,
     /// How many investigations this machine may take. By default, all.
@@ -22,6 +24,7 @@ impl Default for Config {
     fn default() -> Self {
         Self {
             repositories: Vec::new(),
+            url: None,
             investigations: const { NonZeroU16::new(2).unwrap() },
             workers: None,
             // Each request holds two sockets, and a process may usually open 1,024 files.

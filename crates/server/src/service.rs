@@ -19,15 +19,16 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use jiff::Timestamp;
-use job::{Payload, Step};
-use reprobot_github::{Bot, Credentials, Event, GitHubUrls};
-use reprobot_runner::{Runner, new_run_id};
+use reprobot_github::{Bot, Credentials, Event, GitHubUrls, NewIssues};
+use reprobot_runner::Runner;
 use reprobot_store::Queue;
 use tokio::sync::Notify;
+use url::Url;
 
 use crate::Config;
 use crate::metrics::Metrics;
 use crate::upkeep::every;
+use job::{Payload, Step};
 
 const EVENTS_AT_ONCE: u16 = 16;
 const LOOK_FOR_MISSED_EVERY: Duration = Duration::from_mins(5);
@@ -39,10 +40,14 @@ pub struct GitHub {
     pub webhook_secret: String,
     /// Where this machine keeps its clone of each repository.
     pub clones: PathBuf,
+    pub new_issues: Option<NewIssues>,
 }
 
 pub struct Service {
     pub webhook_secret: String,
+    pub takes_new_issues: bool,
+    dashboard: Option<Url>,
+    urls: GitHubUrls,
     runner: Runner,
     metrics: Arc<Metrics>,
     bots: BTreeMap<String, Bot>,
@@ -58,11 +63,26 @@ impl Service {
         runner: Runner,
         metrics: Arc<Metrics>,
     ) -> anyhow::Result<Self> {
-        let GitHub { urls, credentials, webhook_secret, clones } = github;
-        let bot = |name: &String| Ok((name.clone(), Bot::new(&urls, name, credentials.clone())?));
+        let GitHub { urls, credentials, webhook_secret, clones, new_issues } = github;
+        let bot = |name: &String| {
+            Ok((
+                name.clone(),
+                Bot::new(&urls, name, credentials.clone())?.with_new_issues(new_issues),
+            ))
+        };
         let bots =
             config.repositories.iter().map(|name| bot(&name.0)).collect::<anyhow::Result<_>>()?;
-        Ok(Self { webhook_secret, runner, metrics, bots, clones, queue_changed: Notify::new() })
+        Ok(Self {
+            webhook_secret,
+            takes_new_issues: new_issues.is_some(),
+            dashboard: config.url.clone(),
+            urls,
+            runner,
+            metrics,
+            bots,
+            clones,
+            queue_changed: Notify::new(),
+        })
     }
 
     pub fn serves(&self, repository: &str) -> bool {
@@ -76,7 +96,8 @@ impl Service {
         repository: &str,
         event: Event,
     ) -> reprobot_store::Result<bool> {
-        let payload = Payload { repository: repository.into(), event, step: Step::Decide };
+        let payload =
+            Payload { repository: repository.into(), event, step: Step::Decide, run_id: None };
         let is_new = self.runner.store.enqueue(&payload.job(id)).await?;
         self.queue_changed.notify_waiters();
         Ok(is_new)
@@ -98,12 +119,13 @@ impl Service {
     }
 
     /// Makes the events that GitHub does not deliver: the daily sweep, and labels added while no
-    /// server listened. An event that is made twice finds its label gone the second time.
+    /// server listened. Each has the same id whenever it is made, so it makes one job.
     async fn catch_up(&self, repository: &str, bot: &Bot) -> anyhow::Result<()> {
         let today = Timestamp::now().strftime("%F").to_string();
         self.accept(&format!("sweep {repository} {today}"), repository, Event::Daily).await?;
         for event in bot.missed_triggers().await? {
-            self.accept(&format!("missed {}", new_run_id()), repository, event).await?;
+            let id = format!("missed {repository} {}", event.run_key(None));
+            self.accept(&id, repository, event).await?;
         }
         Ok(())
     }

@@ -37,8 +37,10 @@ pub async fn receive(
     let payload = payload(&body).map_err(|error| Refusal::invalid(format!("the body: {error}")))?;
 
     let repository = payload["repository"]["full_name"].as_str().unwrap_or_default().to_lowercase();
-    // The other events that the bot knows are addressed to a workflow, and may be any workflow's.
-    let event = Event::parse(name, &payload).filter(|_| matches!(name, "issues" | "issue_comment"));
+    // These are addressed to a workflow, and may be any workflow's.
+    let event = Event::parse(name, &payload)
+        .filter(|event| !matches!(event, Event::Dispatched { .. } | Event::Daily))
+        .filter(|event| service.takes_new_issues || !matches!(event, Event::Opened { .. }));
     let (status, outcome) = match event {
         None => (StatusCode::OK, "ignored: nothing to do"),
         Some(_) if !service.serves(&repository) => {

@@ -68,6 +68,6 @@ impl Ecosystem for Node {
     fn try_fix(&self, fix: &Candidate, file: Manifests) -> Option<String> {
         let package: Value = serde_json::from_str(&file("package.json")?).ok()?;
         (package["name"].is_string() && package["private"] != true)
-            .then(|| format!("npm install \"git+{}#{}\"", fix.remote, fix.commit))
+            .then(|| format!("npm install --allow-git=all \"git+{}#{}\"", fix.remote, fix.commit))
     }
 }

@@ -10,6 +10,32 @@ pub struct Command {
     pub words: String,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Verb {
+    Help,
+    Status,
+    Stop,
+    Investigate,
+    Confirm,
+    Reject,
+    Update,
+    /// A review that asks for changes.
+    Revise,
+    /// Free words, which a model has to read.
+    Wish,
+}
+
+impl Verb {
+    /// Whether it changes nothing.
+    pub fn is_a_query(self) -> bool {
+        matches!(self, Self::Help | Self::Status)
+    }
+
+    pub fn is_a_wish(self) -> bool {
+        matches!(self, Self::Revise | Self::Wish)
+    }
+}
+
 impl Command {
     /// Whether `body` is worth a closer look, whatever the bot's name.
     pub fn may_be_in(body: &str) -> bool {
@@ -30,15 +56,20 @@ impl Command {
         })
     }
 
-    /// `Some(true)` for `confirm`, and `Some(false)` for `reject`.
-    pub fn approval(&self) -> Option<bool> {
-        let first = self.words.split_whitespace().next()?.trim_end_matches(['.', ',', ':', '!']);
-        match first.to_ascii_lowercase().as_str() {
-            "confirm" => Some(true),
-            // With more words, it may be the bug that is confirmed.
-            "confirmed" if !self.words.contains(char::is_whitespace) => Some(true),
-            "reject" | "rejected" => Some(false),
-            _ => None,
+    pub fn verb(&self) -> Verb {
+        let mut words = self.words.split_whitespace();
+        let Some(first) = words.next() else { return Verb::Help };
+        let first = first.trim_end_matches(['.', ',', ':', '!', '?']).to_ascii_lowercase();
+        // With more words, "stop" may begin a wish, and it may be the bug that is "confirmed".
+        match (first.as_str(), words.next().is_none()) {
+            ("confirm", _) | ("confirmed", true) => Verb::Confirm,
+            ("reject" | "rejected", _) => Verb::Reject,
+            ("help", true) => Verb::Help,
+            ("status", true) => Verb::Status,
+            ("stop" | "cancel", true) => Verb::Stop,
+            ("investigate", true) => Verb::Investigate,
+            ("update" | "rebase", true) => Verb::Update,
+            _ => Verb::Wish,
         }
     }
 }

@@ -1,161 +1,202 @@
 //! From an issue and an event to effects.
 
+mod maintainers;
+mod reporter;
+mod requests;
+
 use reprobot_record::redact::Redacted;
 
-use super::command::Command;
+pub use self::reporter::{MAX_RERUNS, MAX_RETRIES};
 use super::{
-    Decision, Effect, Event, Facts, Intent, Issue, Marker, Need, Notice, Post, Sentiment, State,
-    TRIGGER, Work,
+    Branch, Decision, Effect, Event, Facts, Issue, Marker, Need, Notice, Place, PullState, Source,
+    State, TRIGGER, Work,
 };
 
-/// How often a rejected fix is tried again.
-pub const MAX_RETRIES: u32 = 3;
+/// A decision, or else the fact that it needs first.
+type Decided = Result<Decision, Need>;
 
-/// Says what to do, or else which fact it needs first.
-pub fn decide(issue: &Issue, event: &Event, facts: &Facts) -> Result<Decision, Need> {
-    let case = Case { issue, facts };
-    match event {
+pub fn decide(issue: &Issue, event: &Event, facts: &Facts) -> Decided {
+    let case = Case { issue, event, facts };
+    match *event {
         Event::Daily => act([Effect::Sweep]),
-        Event::Closed { .. } if issue.is_open => rest("the issue has been reopened"),
-        Event::Closed { .. } if issue.state() == Some(State::Reproducing) => {
-            act([Effect::Label(None), Effect::DeleteBranches])
+        Event::Commented { comment, .. } | Event::PullCommented { comment, .. } => {
+            case.conversation(Place::Issue, Source::Comment(comment))
         }
-        Event::Closed { .. } => act([Effect::DeleteBranches]),
+        Event::OnPull { pull, .. }
+        | Event::PullClosed { pull, .. }
+        | Event::PullReopened { pull, .. }
+            if issue.pull.as_ref().is_none_or(|own| own.number != pull) =>
+        {
+            rest("that is not the issue's pull request")
+        }
+        Event::OnPull { source, .. } => case.conversation(Place::Pull, source),
+        Event::Closed { .. } => case.closed(),
+        Event::Labelled { ref by, .. } => case.labelled(by),
         _ if !issue.is_open => rest("the issue is closed"),
-        _ if issue.state() == Some(State::Reproducing) => rest("an investigation is under way"),
-        Event::Labelled { .. } if !issue.has_label(TRIGGER) => rest("the trigger label is gone"),
-        Event::Labelled { by, .. } => case.request(by, None),
-        Event::Dispatched { by, directive, .. } => case.request(by, directive.clone()),
-        Event::Commented { comment, .. } => case.conversation(*comment),
-    }
-}
-
-/// Whether a run in progress can be this event's. If not, its end is not this event's to report.
-pub fn may_have_started_run(issue: &Issue, event: &Event, facts: &Facts) -> Result<bool, Need> {
-    let case = Case { issue, facts };
-    match event {
-        Event::Labelled { by, .. } | Event::Dispatched { by, .. } => case.is_maintainer(by),
-        Event::Commented { by, .. } => Ok((issue.offer().is_some()
-            && (*by == issue.reporter || !case.replies().is_empty()))
-            || case.command(|_| true)?.is_some()
-            // The command may have been edited or deleted since.
-            || case.is_maintainer(by)?),
-        Event::Closed { .. } | Event::Daily => Ok(false),
+        Event::PullClosed { .. } => case.pull_closed(),
+        Event::PullReopened { .. } => case.pull_reopened(),
+        _ if issue.is_locked => rest("the issue is locked, so no result could be posted"),
+        Event::Dispatched { ref by, ref directive, .. } => case.dispatched(by, directive.clone()),
+        Event::Opened { .. } => case.opened(),
+        Event::Edited { ref by, at, .. } => case.edited(by, at),
     }
 }
 
 struct Case<'a> {
     issue: &'a Issue,
+    event: &'a Event,
     facts: &'a Facts,
 }
 
 impl Case<'_> {
-    fn request(&self, by: &str, directive: Option<Redacted>) -> Result<Decision, Need> {
-        if !self.is_maintainer(by)? {
-            return rest("only a maintainer can ask for an investigation");
+    fn labelled(&self, by: &str) -> Decided {
+        let (issue, event) = (self.issue, self.event.run_key(None));
+        if !issue.has_label(TRIGGER) {
+            return rest("the trigger label is gone");
         }
-        if self.facts.has_open_pull_request.ok_or(Need::OpenPullRequest)? {
-            return rest("the bot's pull request for this issue is open; close it first");
+        if issue.is_running() && issue.live_run().is_some_and(|(work, _)| work.event == event) {
+            return act([Effect::RemoveTrigger]);
         }
-        let trigger = self.issue.has_label(TRIGGER).then_some(Effect::RemoveTrigger);
-        // The trigger goes last, so that a crash cannot lose the request.
-        let [label, run] = investigate(Work { directive, rejected: None });
-        act([label].into_iter().chain(trigger).chain([run]))
+        // An issue form can add the label, in the reporter's name.
+        let may_ask = self.is_maintainer(by)? || (by == issue.reporter && self.is_admitted()?);
+        let notice = match self.obstacle() {
+            _ if issue.is_locked => return act([Effect::RemoveTrigger]),
+            _ if !may_ask => Notice::NotAMaintainer,
+            Some(obstacle) => obstacle,
+            None => return self.start(self.work()),
+        };
+        let refused =
+            issue.marked().rev().map(|(_, marker)| marker).take_while(|it| it.is_refusal());
+        let by_others = refused.filter(|it| **it != Marker::Refusal { event: event.clone() });
+        // Another bot may put the label back each time that it is taken off.
+        match by_others.count() {
+            0..3 => act([Effect::RefuseTrigger { event, notice }, Effect::RemoveTrigger]),
+            _ => rest("the trigger label has been refused three times in a row"),
+        }
     }
 
-    /// Acts on whatever is unanswered, since the event of an earlier comment may have been lost.
-    fn conversation(&self, comment: u64) -> Result<Decision, Need> {
-        if let Some(last) = self.issue.posts.iter().rfind(|post| post.marker.is_some())
-            && let Some(Marker::Answer { from, state, .. }) = last.marker
-            && comment < last.id
-            && state != Some(from)
-            && self.issue.has_label(from.label())
-        {
-            // The process that answered died before it had moved the label.
+    fn dispatched(&self, by: &str, directive: Option<Redacted>) -> Decided {
+        match self.obstacle() {
+            _ if !self.is_maintainer(by)? => rest("only a maintainer can ask for an investigation"),
+            Some(Notice::Busy) => rest("an investigation is under way"),
+            Some(_) => rest("the bot's pull request for this issue is open; close it first"),
+            None => self.start(Work { directive, ..self.work() }),
+        }
+    }
+
+    fn opened(&self) -> Decided {
+        match self.is_admitted()? {
+            true => self.start(self.work()),
+            false if !self.facts.takes_new_issues => {
+                rest("the operator's config has no [new_issues]")
+            }
+            false => rest("the issue has had a run, or is past the day's limits"),
+        }
+    }
+
+    fn is_admitted(&self) -> Result<bool, Need> {
+        let is_new = self.issue.state().is_none() && self.issue.marked().next().is_none();
+        Ok(self.facts.takes_new_issues
+            && is_new
+            && self.facts.is_within_limits.ok_or(Need::IsWithinLimits)?)
+    }
+
+    fn closed(&self) -> Decided {
+        match self.issue {
+            issue if issue.is_open => rest("the issue has been reopened"),
+            issue if issue.is_running() => {
+                act([Effect::Cancel, Effect::Label(None), Effect::DeleteBranches])
+            }
+            _ => act([Effect::DeleteBranches]),
+        }
+    }
+
+    fn pull_closed(&self) -> Decided {
+        let issue = self.issue;
+        let is_revising =
+            issue.is_running() && issue.live_run().is_some_and(|(work, _)| work.is_in_review);
+        let state = match issue.pull.as_ref().map(|pull| pull.state) {
+            Some(PullState::Closed) => State::Reproduced,
+            Some(PullState::Merged) if is_revising => State::Verified,
+            _ => return rest("the pull request is open or merged"),
+        };
+        match issue.state() {
+            _ if is_revising => act([Effect::Cancel, Effect::Label(Some(state))]),
+            Some(State::Verified) => act([Effect::Label(Some(state))]),
+            _ => rest("the label does not rest on that pull request"),
+        }
+    }
+
+    fn pull_reopened(&self) -> Decided {
+        match (self.issue.state(), self.issue.open_pull()) {
+            (Some(State::Reproduced), Some(_)) => act([Effect::Label(Some(State::Verified))]),
+            _ => rest("the label does not rest on that pull request"),
+        }
+    }
+
+    /// Acts on whatever is unanswered in `place`, since an earlier event may have been lost.
+    fn conversation(&self, place: Place, source: Source) -> Decided {
+        if let Some(state) = self.unfinished_answer(source) {
             return act([Effect::Label(state)]);
         }
-        match self.issue.state() {
-            None => rest("the issue is not in triage"),
-            Some(State::Verified) => rest("the fix is confirmed; its pull request takes over"),
-            Some(State::AwaitingReporter) => self.answer_to_offer(comment),
-            Some(state) => self.directive(state),
+        if !self.issue.takes_comments(place) {
+            return rest("the conversation is locked, so no answer could be posted");
+        }
+        match self.requests(place, source)? {
+            requests if !requests.is_empty() => self.obey(place, source, requests),
+            _ if place == Place::Issue && self.issue.is_open => self.hear_reporter(),
+            _ => rest("no maintainer has asked for anything"),
         }
     }
 
-    fn answer_to_offer(&self, comment: u64) -> Result<Decision, Need> {
-        let Some((offer, _)) = self.issue.offer() else { return rest("no fix is on offer") };
-        let asked_again = self.issue.answers().next().is_some();
-        let replies = self.replies();
-        let (posts, sentiment) = match self.command(|command| command.approval().is_some())? {
-            Some((post, command)) if command.approval() == Some(true) => {
-                (vec![post], Sentiment::Positive)
-            }
-            Some((post, _)) => (vec![post], Sentiment::Negative),
-            // A second unclear reply gets no answer, so others' comments must not have it read anew.
-            None if replies.iter().all(|post| asked_again && post.id != comment) => {
-                return rest("there is no reply from the reporter, and no confirm or reject");
-            }
-            None => {
-                let texts = || Need::Reply(replies.iter().map(|post| post.body.clone()).collect());
-                let sentiment = self.facts.reply.ok_or_else(texts)?;
-                (replies, sentiment)
-            }
+    /// Where the last answer leads, if the process that posted it died before it moved the label.
+    fn unfinished_answer(&self, source: Source) -> Option<Option<State>> {
+        let (post, &Marker::Answer { ref to, from, state, .. }) =
+            self.issue.marked().next_back()?
+        else {
+            return None;
         };
-        let ids: Vec<u64> = posts.iter().map(|post| post.id).collect();
-        let to = ids.last().copied().unwrap_or(comment);
-        let answer = |notice| act([Effect::Answer { to, from: State::AwaitingReporter, notice }]);
-        match sentiment {
-            Sentiment::Positive => act([Effect::OpenPullRequest { confirmations: ids }]),
-            Sentiment::Negative if offer.retries >= MAX_RETRIES => answer(Notice::GaveUp),
-            Sentiment::Negative => act(investigate(Work {
-                directive: offer.directive.clone(),
-                rejected: Some(offer.commit.clone()),
-            })),
-            Sentiment::Unclear if asked_again => rest("the reply is unclear, as the last one was"),
-            Sentiment::Unclear => answer(Notice::AskAgain),
+        let is_earlier =
+            to.contains(&source) || matches!(source, Source::Comment(id) if id < post.id);
+        let has_stayed = self.issue.has_label(from?.label());
+        (is_earlier && state != from && has_stayed).then_some(state)
+    }
+
+    /// What keeps a new investigation from starting.
+    fn obstacle(&self) -> Option<Notice> {
+        match self.issue {
+            issue if !issue.is_open => Some(Notice::IssueIsClosed),
+            issue if issue.is_running() => Some(Notice::Busy),
+            issue => issue.open_pull().map(|_| Notice::PullIsOpen),
         }
     }
 
-    fn directive(&self, from: State) -> Result<Decision, Need> {
-        let Some((post, Command { words })) = self.command(|_| true)? else {
-            return rest("no maintainer has given a command");
-        };
-        let answer = |notice| act([Effect::Answer { to: post.id, from, notice }]);
-        if words.is_empty() {
-            return answer(Notice::WhichAction);
-        }
-        let reading =
-            self.facts.directive.as_ref().ok_or_else(|| Need::Directive(words.clone()))?;
-        match reading.intent {
-            Intent::Implement => {
-                let directive = match reading.directive.trim() {
-                    meant if meant.is_empty() || meant == words => words,
-                    meant => format!("{words}\n\nUnderstood as: {meant}"),
-                };
-                act(investigate(Work { directive: Some(directive.into()), rejected: None }))
-            }
-            Intent::Close => answer(Notice::ByDesign),
-            Intent::Takeover => answer(Notice::TakenOver),
-            Intent::Unclear => answer(Notice::WhichAction),
-        }
+    /// A plain investigation, started by this event.
+    fn work(&self) -> Work {
+        Work { event: self.event.run_key(None), from: self.issue.state(), ..Work::default() }
     }
 
-    fn replies(&self) -> Vec<&Post> {
-        self.issue.unanswered().filter(|post| post.author == self.issue.reporter).collect()
+    fn start(&self, work: Work) -> Decided {
+        act(self.starting(work))
     }
 
-    /// The newest unanswered command by a maintainer that is `wanted`.
-    fn command(&self, wanted: fn(&Command) -> bool) -> Result<Option<(&Post, Command)>, Need> {
-        for post in self.issue.unanswered().rev().filter(|post| Command::may_be_in(&post.body)) {
-            let mention = self.facts.mention.as_deref().ok_or(Need::Mention)?;
-            if self.is_maintainer(&post.author) != Ok(false)
-                && let Some(command) = Command::find(&post.body, mention).filter(wanted)
-                && self.is_maintainer(&post.author)?
-            {
-                return Ok(Some((post, command)));
-            }
-        }
-        Ok(None)
+    /// The trigger goes last, so that a crash cannot lose the request.
+    fn starting(&self, work: Work) -> impl Iterator<Item = Effect> {
+        let trigger = self.issue.has_label(TRIGGER) && !work.is_in_review;
+        let run = [Effect::Label(Some(State::Reproducing)), Effect::Investigate(work)];
+        run.into_iter().chain(trigger.then_some(Effect::RemoveTrigger))
+    }
+
+    fn answer(&self, place: Place, to: Vec<Source>, notice: Notice) -> Effect {
+        Effect::Answer { to, place, from: self.issue.state(), notice }
+    }
+
+    fn branch(&self) -> Result<Option<Branch>, Need> {
+        self.facts.branch.clone().ok_or(Need::Branch)
+    }
+
+    fn mention(&self) -> Result<&str, Need> {
+        self.facts.mention.as_deref().ok_or(Need::Mention)
     }
 
     fn is_maintainer(&self, login: &str) -> Result<bool, Need> {
@@ -163,14 +204,10 @@ impl Case<'_> {
     }
 }
 
-fn investigate(work: Work) -> [Effect; 2] {
-    [Effect::Label(Some(State::Reproducing)), Effect::Investigate(work)]
-}
-
-fn act(effects: impl IntoIterator<Item = Effect>) -> Result<Decision, Need> {
+fn act(effects: impl IntoIterator<Item = Effect>) -> Decided {
     Ok(Decision::Act(effects.into_iter().collect()))
 }
 
-fn rest(why: &'static str) -> Result<Decision, Need> {
+fn rest(why: &'static str) -> Decided {
     Ok(Decision::Rest(why))
 }

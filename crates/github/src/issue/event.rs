@@ -1,15 +1,17 @@
 //! The events that concern the bot, out of all that GitHub sends.
 
+use jiff::Timestamp;
 use reprobot_record::redact::Redacted;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::command::Command;
-use super::{Marker, TRIGGER};
+use super::{Marker, Source, State, TRIGGER, issue_of_fix_branch};
 
 /// It holds no one's raw text, so it may be stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(strum::EnumCount))]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Event {
     /// The trigger label was added. `at` tells one time from the next.
@@ -28,8 +30,36 @@ pub enum Event {
         by: String,
         comment: u64,
     },
+    Opened {
+        issue: u64,
+    },
+    Edited {
+        issue: u64,
+        by: String,
+        at: Timestamp,
+    },
     Closed {
         issue: u64,
+    },
+    /// A comment on some pull request. Its payload names no branch, so `Bot::locate` looks that up.
+    PullCommented {
+        pull: u64,
+        by: String,
+        comment: u64,
+    },
+    /// A comment or a review on a pull request from the issue's fix branch.
+    OnPull {
+        issue: u64,
+        pull: u64,
+        source: Source,
+    },
+    PullClosed {
+        issue: u64,
+        pull: u64,
+    },
+    PullReopened {
+        issue: u64,
+        pull: u64,
     },
     Daily,
 }
@@ -49,16 +79,40 @@ impl Event {
                 let at = subject["updated_at"].as_str().unwrap_or_default().into();
                 Some(Self::Labelled { issue: issue?, by: login(&payload["sender"])?, at })
             }
+            ("issues", Some("opened")) => Some(Self::Opened { issue: issue? }),
+            ("issues", Some("edited")) if has_label(subject, State::NeedsInfo.label()) => {
+                let at = subject["updated_at"].as_str()?.parse().ok()?;
+                Some(Self::Edited { issue: issue?, by: login(&payload["sender"])?, at })
+            }
             ("issues", Some("closed")) => Some(Self::Closed { issue: issue? }),
             ("issue_comment", Some("created")) => {
-                let comment = &payload["comment"];
-                let by = login(&comment["user"])?;
-                let body = comment["body"].as_str().unwrap_or_default();
-                let may_matter = is_in_triage(subject)
-                    || Command::may_be_in(body)
-                    || login(&subject["user"]).as_ref() == Some(&by);
-                (may_matter && Marker::of(body).is_none()).then_some(())?;
-                Some(Self::Commented { issue: issue?, by, comment: comment["id"].as_u64()? })
+                let (by, comment) =
+                    (login(&payload["comment"]["user"])?, payload["comment"]["id"].as_u64()?);
+                let body = payload["comment"]["body"].as_str().unwrap_or_default();
+                let is_command = Command::may_be_in(body);
+                let is_reply =
+                    has_label(subject, "triage/") || login(&subject["user"]).as_ref() == Some(&by);
+                match issue {
+                    _ if Marker::of(body).is_some() => None,
+                    Some(issue) if is_command || is_reply => {
+                        Some(Self::Commented { issue, by, comment })
+                    }
+                    None if is_command => {
+                        Some(Self::PullCommented { pull: subject["number"].as_u64()?, by, comment })
+                    }
+                    _ => None,
+                }
+            }
+            ("pull_request_review", Some("submitted")) => {
+                let (issue, pull) = fix_pull(payload)?;
+                let source = Source::Review { review: payload["review"]["id"].as_u64()? };
+                Some(Self::OnPull { issue, pull, source })
+            }
+            ("pull_request" | "pull_request_target", Some("closed")) => {
+                fix_pull(payload).map(|(issue, pull)| Self::PullClosed { issue, pull })
+            }
+            ("pull_request" | "pull_request_target", Some("reopened")) => {
+                fix_pull(payload).map(|(issue, pull)| Self::PullReopened { issue, pull })
             }
             ("workflow_dispatch", _) => {
                 let inputs = &payload["inputs"];
@@ -81,8 +135,13 @@ impl Event {
             Self::Labelled { issue, .. }
             | Self::Dispatched { issue, .. }
             | Self::Commented { issue, .. }
-            | Self::Closed { issue } => Some(issue),
-            Self::Daily => None,
+            | Self::Opened { issue }
+            | Self::Edited { issue, .. }
+            | Self::Closed { issue }
+            | Self::OnPull { issue, .. }
+            | Self::PullClosed { issue, .. }
+            | Self::PullReopened { issue, .. } => Some(issue),
+            Self::PullCommented { .. } | Self::Daily => None,
         }
     }
 
@@ -94,9 +153,15 @@ impl Event {
 }
 
 /// By the payload's labels, which may be out of date.
-fn is_in_triage(issue: &Value) -> bool {
+fn has_label(issue: &Value, prefix: &str) -> bool {
     let mut labels = issue["labels"].as_array().into_iter().flatten();
-    labels.any(|label| label["name"].as_str().is_some_and(|name| name.starts_with("triage/")))
+    labels.any(|label| label["name"].as_str().is_some_and(|name| name.starts_with(prefix)))
+}
+
+/// The issue that a pull request's branch is named for, and the pull request's own number.
+fn fix_pull(payload: &Value) -> Option<(u64, u64)> {
+    let pull = &payload["pull_request"];
+    Some((issue_of_fix_branch(pull["head"]["ref"].as_str()?)?, pull["number"].as_u64()?))
 }
 
 /// An input is text, as a person typed it.

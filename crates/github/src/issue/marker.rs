@@ -3,7 +3,7 @@
 use reprobot_record::redact::Redacted;
 use serde::{Deserialize, Serialize};
 
-use super::State;
+use super::{Source, State, Work};
 
 const OPEN: &str = "<!-- reprobot ";
 const CLOSE: &str = " -->";
@@ -12,15 +12,34 @@ const CLOSE: &str = " -->";
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Marker {
+    /// The start of a run. The comment goes once the run has been reported.
+    Started {
+        work: Work,
+        /// The page on which to watch it.
+        watch: Option<String>,
+        workflow_run: Option<u64>,
+    },
     /// The end of a run.
     Report {
         run: String,
         state: State,
         #[serde(skip_serializing_if = "Option::is_none")]
         offer: Option<Offer>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        work: Option<Work>,
     },
-    /// The answer `to` a comment, which moved the issue `from` one state to another.
-    Answer { to: u64, from: State, state: Option<State> },
+    /// An answer, which moved the issue `from` one state to another, or to the same.
+    Answer {
+        #[serde(deserialize_with = "Source::one_or_more")]
+        to: Vec<Source>,
+        from: Option<State>,
+        state: Option<State>,
+        /// The reporter's later comments that a model read, and that called for nothing.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        passed_over: Vec<u64>,
+    },
+    /// Why the trigger label of this event started nothing.
+    Refusal { event: String },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,10 +74,38 @@ impl Marker {
         body.split_once('\n').unwrap_or_default().1
     }
 
-    pub fn state(&self) -> Option<State> {
-        match *self {
-            Self::Report { state, .. } => Some(state),
-            Self::Answer { state, .. } => state,
+    pub fn answer(to: Vec<Source>, from: Option<State>, state: Option<State>) -> Self {
+        Self::Answer { to, from, state, passed_over: Vec::new() }
+    }
+
+    pub fn is_of_a_run(&self) -> bool {
+        matches!(self, Self::Started { .. } | Self::Report { .. })
+    }
+
+    pub fn is_refusal(&self) -> bool {
+        matches!(self, Self::Refusal { .. })
+    }
+
+    pub fn work(&self) -> Option<&Work> {
+        match self {
+            Self::Started { work, .. } => Some(work),
+            Self::Report { work, .. } => work.as_ref(),
+            Self::Answer { .. } | Self::Refusal { .. } => None,
+        }
+    }
+
+    /// What the comment is the answer to.
+    pub fn answers(&self) -> &[Source] {
+        match self {
+            Self::Answer { to, .. } => to,
+            _ => self.work().map_or(&[], |work| &work.to),
+        }
+    }
+
+    pub fn passed_over(&self) -> &[u64] {
+        match self {
+            Self::Answer { passed_over, .. } => passed_over,
+            _ => &[],
         }
     }
 }

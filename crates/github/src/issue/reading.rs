@@ -10,7 +10,10 @@ use serde::Deserialize;
 pub struct Reply {
     pub classification: Sentiment,
     /// One sentence.
-    pub reasoning: Redacted,
+    pub explanation: Redacted,
+    /// For question and unclear, what to tell the reporter, in their language. Otherwise empty.
+    #[serde(default)]
+    pub answer: Redacted,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
@@ -18,6 +21,7 @@ pub struct Reply {
 pub enum Sentiment {
     Positive,
     Negative,
+    Question,
     Unclear,
 }
 
@@ -29,13 +33,19 @@ pub struct Directive {
     #[serde(default)]
     pub directive: Redacted,
     /// One sentence.
-    pub reasoning: Redacted,
+    pub explanation: Redacted,
+    /// For question, the answer. Otherwise empty.
+    #[serde(default)]
+    pub answer: Redacted,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Intent {
     Implement,
+    Investigate,
+    Update,
+    Question,
     Close,
     Takeover,
     Unclear,

@@ -12,6 +12,7 @@ pub const TRIGGER: &str = "bot:repro";
 pub enum State {
     Reproducing,
     AwaitingReporter,
+    NeedsInfo,
     Verified,
     Reproduced,
     NotReproduced,
@@ -27,6 +28,7 @@ impl State {
         match self {
             Self::Reproducing => "triage/reproducing",
             Self::AwaitingReporter => "triage/awaiting-reporter",
+            Self::NeedsInfo => "triage/needs-info",
             Self::Verified => "triage/verified",
             Self::Reproduced => "triage/reproduced",
             Self::NotReproduced => "triage/not-reproduced",

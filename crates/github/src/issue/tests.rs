@@ -1,254 +1,241 @@
+mod conversations;
+mod every_pair;
+mod reading;
+
+use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
 use super::State::*;
-use super::command::Command;
 use super::*;
 
 const COMMIT: &str = "c0ffee";
+const PULL: u64 = 8;
 
 /// Rita reported it, Mia maintains the project, and Sam passes by.
-struct Thread(Issue);
+#[derive(Clone)]
+struct Thread {
+    issue: Issue,
+    base: Base,
+    takes_new_issues: bool,
+    now: Timestamp,
+    /// What was written last.
+    latest: Option<Event>,
+}
 
 impl Thread {
-    /// An issue whose last run left it in `state`.
+    /// An issue as a run, and in `Verified` a confirmation, have left it.
     fn at(state: Option<State>) -> Self {
-        let labels = state.iter().map(|state| state.label().into()).collect();
-        let issue =
-            Issue { number: 7, is_open: true, reporter: "rita".into(), labels, posts: vec![] };
-        Self(issue).report(state.unwrap_or(Failed), 0)
+        let issue = Issue { number: 7, is_open: true, reporter: "rita".into(), ..Issue::default() };
+        let (base, now) = (Base::Current, Timestamp::UNIX_EPOCH);
+        let thread = Self { issue, base, takes_new_issues: false, now, latest: None };
+        let mut thread = match state {
+            None => thread,
+            Some(Reproducing) => thread.started(Work::default()),
+            Some(Verified) => {
+                let mut thread =
+                    thread.report(AwaitingReporter, Work::default()).says("rita", "positive");
+                thread.issue.pull = Some(Pull { number: PULL, ..Pull::default() });
+                thread.marked(Marker::answer(
+                    vec![Source::Comment(2)],
+                    Some(AwaitingReporter),
+                    state,
+                ))
+            }
+            Some(state) => thread.report(state, Work::default()),
+        };
+        thread.label(state);
+        thread
     }
 
-    fn report(self, state: State, retries: u32) -> Self {
+    fn label(&mut self, state: Option<State>) {
+        self.issue.labels.retain(|label| label == TRIGGER);
+        self.issue.labels.extend(state.map(|state| state.label().into()));
+    }
+
+    fn started(self, work: Work) -> Self {
+        self.marked(Marker::Started { work, watch: None, workflow_run: None })
+    }
+
+    fn report(mut self, state: State, work: Work) -> Self {
+        let (commit, title) = (COMMIT.into(), "Fix it".into());
         let offer =
-            Offer { commit: COMMIT.into(), title: "Fix it".into(), retries, directive: None };
+            Offer { commit, title, retries: work.retries, directive: work.directive.clone() };
         let offer = (state == AwaitingReporter).then_some(offer);
-        self.post("bot", "", Some(Marker::Report { run: "1".into(), state, offer }))
+        self.label(Some(state));
+        self.marked(Marker::Report { run: "1".into(), state, offer, work: Some(work) })
     }
 
-    fn answer(self, to: u64, state: State) -> Self {
-        self.post(
-            "bot",
-            "",
-            Some(Marker::Answer { to, from: AwaitingReporter, state: Some(state) }),
-        )
+    /// The live run ends in `state`.
+    fn ends_in(self, state: State) -> Self {
+        let work = self.issue.live_run().expect("no run is under way").0.clone();
+        self.report(state, work)
     }
 
-    fn says(self, author: &str, body: &str) -> Self {
-        self.post(author, body, None)
-    }
-
-    fn post(mut self, author: &str, body: &str, marker: Option<Marker>) -> Self {
-        let id = self.0.posts.len() as u64 + 1;
-        self.0.posts.push(Post {
-            id,
-            author: author.into(),
-            body: body.into(),
-            marker,
-            ..Post::default()
-        });
+    fn marked(mut self, marker: Marker) -> Self {
+        self.post(Place::Issue, "bot", "", Some(marker));
         self
     }
 
-    fn on_comment(&self, comment: u64) -> String {
-        let by = self.0.posts[comment as usize - 1].author.clone();
-        self.on(&Event::Commented { issue: 7, by, comment }, false)
+    fn says(mut self, author: &str, body: &str) -> Self {
+        let comment = self.post(Place::Issue, author, body, None);
+        Self { latest: Some(Event::Commented { issue: 7, by: author.into(), comment }), ..self }
     }
 
-    /// The effects in a few words. A text's first word is how the model reads it.
-    fn on(&self, event: &Event, open_pull_request: bool) -> String {
-        let mut facts = Facts::default();
-        let mut story = Vec::new();
-        let first_word = |text: &str| json!(text.split(' ').next());
-        let decision = loop {
-            match decide(&self.0, event, &facts) {
-                Ok(decision) => break decision,
-                Err(Need::IsMaintainer(who)) => {
-                    facts.is_maintainer.insert(who.clone(), who == "mia");
-                }
-                Err(Need::Mention) => facts.mention = Some("@reprobot".into()),
-                Err(Need::OpenPullRequest) => facts.has_open_pull_request = Some(open_pull_request),
-                Err(Need::Reply(texts)) => {
-                    story.push("model".to_owned());
-                    facts.reply =
-                        serde_json::from_value(first_word(texts.last().unwrap())).unwrap();
-                }
-                Err(Need::Directive(words)) => {
-                    story.push("model".to_owned());
-                    let intent =
-                        serde_json::from_value(first_word(&words)).unwrap_or(Intent::Unclear);
-                    let (directive, reasoning) = Default::default();
-                    facts.directive = Some(Directive { intent, directive, reasoning });
+    fn says_on_pull(mut self, author: &str, body: &str) -> Self {
+        let source = Source::Comment(self.post(Place::Pull, author, body, None));
+        Self { latest: Some(Event::OnPull { issue: 7, pull: PULL, source }), ..self }
+    }
+
+    fn reviews(mut self, author: &str, asks_for_changes: bool, body: &str, line: &str) -> Self {
+        self.now += SignedDuration::from_secs(1);
+        let reviews =
+            &mut self.issue.pull.get_or_insert(Pull { number: PULL, ..Pull::default() }).reviews;
+        let comment =
+            LineComment { path: "a.py".into(), line: Some(3), body: line.into(), code: "".into() };
+        let (id, lines) =
+            (reviews.len() as u64 + 1, Vec::from_iter((!line.is_empty()).then_some(comment)));
+        let (author, body, submitted_at) = (author.into(), body.into(), self.now);
+        reviews.push(Review { id, author, asks_for_changes, body, lines, submitted_at });
+        let source = Source::Review { review: id };
+        Self { latest: Some(Event::OnPull { issue: 7, pull: PULL, source }), ..self }
+    }
+
+    fn post(&mut self, place: Place, author: &str, body: &str, marker: Option<Marker>) -> u64 {
+        self.now += SignedDuration::from_secs(1);
+        let id = self.issue.posts.len() as u64 + 1;
+        let (author, body, created_at) = (author.into(), body.into(), self.now);
+        self.issue.posts.push(Post { id, place, author, body, created_at, marker });
+        id
+    }
+
+    fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        self
+    }
+
+    /// Checks what the last comment or review leads to, and goes on from there.
+    #[track_caller]
+    fn leads_to(mut self, story: &str) -> Self {
+        assert_eq!(self.hears(), story);
+        self
+    }
+
+    fn hears(&mut self) -> String {
+        self.on(&self.latest.clone().expect("nothing has been said"))
+    }
+
+    /// Decides and applies, and tells it in a few words.
+    fn on(&mut self, event: &Event) -> String {
+        let (mut facts, mut story) = (Facts::default(), Vec::new());
+        facts.takes_new_issues = self.takes_new_issues;
+        let effects = loop {
+            match decide(&self.issue, event, &facts) {
+                Ok(Decision::Act(effects)) => break effects,
+                Ok(Decision::Rest(_)) => break Vec::new(),
+                Err(need) => {
+                    story.extend(
+                        matches!(need, Need::Reply(_) | Need::Directive(_)).then(|| "model".into()),
+                    );
+                    self.learn(need, &mut facts);
                 }
             }
         };
-        if let Decision::Act(effects) = decision {
-            story.extend(effects.iter().map(|effect| match effect {
-                Effect::Answer { notice, .. } => format!("{notice:?}"),
-                Effect::Label(state) => {
-                    state.map_or("unlabel".into(), |state| format!("{state:?}"))
-                }
-                Effect::Investigate(Work { rejected: Some(_), .. }) => "retry".into(),
-                Effect::Investigate(Work { directive: Some(words), .. }) => format!("run({words})"),
-                Effect::Investigate(_) => "run".into(),
-                Effect::RemoveTrigger => "untrigger".into(),
-                Effect::OpenPullRequest { .. } => "PR".into(),
-                Effect::DeleteBranches => "delete".into(),
-                Effect::Sweep => "sweep".into(),
-            }));
-        }
+        story.extend(effects.into_iter().filter_map(|effect| self.apply(effect)));
         story.join(" ")
     }
-}
 
-/// Every state, with what `expected` says for it.
-fn in_every_state(
-    expected: impl Fn(Option<State>) -> &'static str,
-    happens: impl Fn(Thread) -> String,
-) {
-    for state in State::ALL.iter().copied().map(Some).chain([None]) {
-        assert_eq!(happens(Thread::at(state)), expected(state), "in {state:?}");
-    }
-}
-
-fn labelled(by: &str) -> Event {
-    Event::Labelled { issue: 7, by: by.into(), at: String::new() }
-}
-
-fn with_trigger(mut thread: Thread) -> Thread {
-    thread.0.labels.push(TRIGGER.into());
-    thread
-}
-
-fn closed(mut thread: Thread) -> Thread {
-    thread.0.is_open = false;
-    thread
-}
-
-#[test]
-fn a_maintainer_starts_a_run_unless_one_is_live() {
-    let unless_live = |story| move |state| if state == Some(Reproducing) { "" } else { story };
-    in_every_state(unless_live("Reproducing untrigger run"), |thread| {
-        with_trigger(thread).on(&labelled("mia"), false)
-    });
-    let dispatch = |by: &str| Event::Dispatched { issue: 7, by: by.into(), directive: None };
-    in_every_state(unless_live("Reproducing run"), |thread| thread.on(&dispatch("mia"), false));
-    in_every_state(|_| "", |thread| thread.on(&dispatch("sam"), false));
-    in_every_state(|_| "", |thread| thread.on(&dispatch("mia"), true));
-}
-
-#[test]
-fn a_trigger_that_is_repeated_late_or_anyone_elses_starts_nothing() {
-    in_every_state(|_| "", |thread| thread.on(&labelled("mia"), false));
-    in_every_state(|_| "", |thread| with_trigger(thread).on(&labelled("rita"), false));
-    in_every_state(|_| "", |thread| with_trigger(thread).on(&labelled("mia"), true));
-    in_every_state(|_| "", |thread| closed(with_trigger(thread)).on(&labelled("mia"), false));
-    in_every_state(|_| "sweep", |thread| with_trigger(thread).on(&Event::Daily, false));
-}
-
-#[test]
-fn every_comment_in_every_state() {
-    // Who says what; the effects while a fix is on offer; those once a run has ended without one.
-    let table = [
-        ("rita", "positive", "model PR", ""),
-        ("rita", "negative", "model Reproducing retry", ""),
-        ("rita", "unclear", "model AskAgain", ""),
-        ("mia", "@reprobot confirm", "PR", "model WhichAction"),
-        ("mia", "@reprobot Confirmed!", "PR", "model WhichAction"),
-        ("mia", "@reprobot confirmed that it still fails", "", "model WhichAction"),
-        ("mia", "@reprobot reject: too slow", "Reproducing retry", "model WhichAction"),
-        ("mia", "@reprobot implement B", "", "model Reproducing run(implement B)"),
-        ("mia", "@reprobot close it", "", "model ByDesign"),
-        ("mia", "@reprobot takeover", "", "model TakenOver"),
-        ("mia", "@reprobot hm", "", "model WhichAction"),
-        ("mia", "@reprobot", "", "WhichAction"),
-        ("mia", "positive", "", ""),
-        ("sam", "positive", "", ""),
-        ("sam", "@reprobot confirm", "", ""),
-        ("sam", "@reprobot implement B", "", ""),
-    ];
-    for (who, words, on_offer, ended) in table {
-        let expected = |state| match state {
-            Some(AwaitingReporter) => on_offer,
-            Some(Reproduced | ByDesign | NotReproduced | Skipped | Failed) => ended,
-            Some(Reproducing | Verified) | None => "",
+    /// A text's first word is how the model reads it.
+    fn learn(&self, need: Need, facts: &mut Facts) {
+        let reading = |field: &str, text: &str| {
+            let word = text.split_whitespace().next().unwrap_or_default();
+            let answer = if word == "question" { "So." } else { "" };
+            json!({field: word, "explanation": "", "answer": answer})
         };
-        in_every_state(expected, |thread| thread.says(who, words).on_comment(2));
-        in_every_state(|_| "", |thread| closed(thread).says(who, words).on_comment(2));
+        match need {
+            Need::IsWithinLimits => facts.is_within_limits = Some(true),
+            Need::IsMaintainer(who) => {
+                _ = facts.is_maintainer.insert(who.clone(), who.starts_with("mia"))
+            }
+            Need::Mention => facts.mention = Some("@reprobot".into()),
+            Need::Branch => {
+                facts.branch = Some(Some(Branch { tip: COMMIT.into(), base: self.base }))
+            }
+            Need::Reply(texts) => {
+                facts.reply =
+                    serde_json::from_value(reading("classification", texts.last().unwrap()))
+                        .unwrap();
+            }
+            Need::Directive(words) => {
+                let read = serde_json::from_value(reading("intent", &words));
+                facts.directive = Some(read.map_err(|why| why.to_string().into()));
+            }
+        }
+    }
+
+    fn apply(&mut self, effect: Effect) -> Option<String> {
+        let name =
+            |notice: &Notice| format!("{notice:?}").split([' ', '(']).next().map(String::from);
+        match effect {
+            Effect::Label(state) => {
+                self.label(state);
+                (state != Some(Reproducing))
+                    .then(|| state.map_or("unlabel".into(), |it| format!("{it:?}")))
+            }
+            Effect::Answer { to, place, from, notice } => {
+                self.post(place, "bot", "", Some(Marker::answer(to, from, notice.leads(from))));
+                self.label(notice.leads(from));
+                name(&notice)
+            }
+            Effect::RefuseTrigger { event, notice } => {
+                self.post(Place::Issue, "bot", "", Some(Marker::Refusal { event }));
+                name(&notice)
+            }
+            Effect::PassOver(ids) => {
+                let answer = self.issue.recent_answers().last().expect("nowhere to note it").0.id;
+                if let Some(Marker::Answer { passed_over, .. }) =
+                    &mut self.issue.posts[answer as usize - 1].marker
+                {
+                    passed_over.extend(ids.last());
+                }
+                Some("pass".into())
+            }
+            Effect::OpenPullRequest { confirmations } => {
+                self.issue.pull = Some(Pull { number: PULL, ..Pull::default() });
+                let to = confirmations.into_iter().map(Source::Comment).collect();
+                self.post(
+                    Place::Issue,
+                    "bot",
+                    "",
+                    Some(Marker::answer(to, Some(AwaitingReporter), Some(Verified))),
+                );
+                self.label(Some(Verified));
+                Some("PR".into())
+            }
+            Effect::Investigate(work) => {
+                let words = work
+                    .directive
+                    .as_ref()
+                    .map(|words| format!("({})", words.replace("\n\n", " | ")));
+                let story = format!("{:?}{}", work.purpose, words.unwrap_or_default());
+                self.post(
+                    work.place,
+                    "bot",
+                    "",
+                    Some(Marker::Started { work, watch: None, workflow_run: None }),
+                );
+                Some(story)
+            }
+            Effect::RemoveTrigger => {
+                self.issue.labels.retain(|label| label != TRIGGER);
+                Some("untrigger".into())
+            }
+            Effect::Cancel => Some("cancel".into()),
+            Effect::DeleteBranches => Some("delete".into()),
+            Effect::Sweep => Some("sweep".into()),
+        }
     }
 }
 
-#[test]
-fn closing_cleans_up_in_every_state() {
-    let event = Event::Closed { issue: 7 };
-    let expected = |state| if state == Some(Reproducing) { "unlabel delete" } else { "delete" };
-    in_every_state(expected, |thread| closed(thread).on(&event, false));
-    in_every_state(|_| "", |thread| thread.on(&event, false));
-}
-
-fn offered() -> Thread {
-    Thread::at(Some(AwaitingReporter))
-}
-
-#[test]
-fn a_reply_counts_only_for_the_offer_before_it() {
-    let thread = offered().says("rita", "positive").report(AwaitingReporter, 1);
-    assert_eq!(thread.on_comment(2), "");
-}
-
-#[test]
-fn the_fourth_rejection_ends_it() {
-    let after = |retries| offered().report(AwaitingReporter, retries).says("rita", "negative");
-    assert_eq!(after(2).on_comment(3), "model Reproducing retry");
-    assert_eq!(after(3).on_comment(3), "model GaveUp");
-}
-
-#[test]
-fn a_reply_whose_event_was_lost_is_picked_up_by_the_next() {
-    assert_eq!(offered().says("rita", "positive").says("sam", "+1").on_comment(3), "model PR");
-}
-
-#[test]
-fn the_reporter_is_asked_again_only_once() {
-    let thread = offered().says("rita", "unclear").answer(2, AwaitingReporter);
-    assert_eq!(thread.on_comment(2), "");
-    let thread = thread.says("rita", "unclear").says("sam", "+1");
-    assert_eq!([thread.on_comment(4), thread.on_comment(5)], ["model", ""]);
-    assert_eq!(thread.says("rita", "positive").on_comment(6), "model PR");
-}
-
-#[test]
-fn an_answer_whose_label_never_moved_is_finished_without_a_word() {
-    assert_eq!(offered().says("rita", "positive").answer(2, Verified).on_comment(2), "Verified");
-}
-
-#[test]
-fn a_command_stands_at_the_start_of_a_line_outside_quotes_and_code() {
-    let words = |body| Command::find(body, "@reprobot").map(|command| command.words);
-    assert_eq!(words("Hm.\r\n@ReproBot: do `B`,\r\n\r\nplease").unwrap(), "do `B`,\n\nplease");
-    assert_eq!(words("> Which one?\n\n@reprobot the second").unwrap(), "the second");
-    let not_commands = [
-        "try @reprobot confirm",
-        "@reprobot-two confirm",
-        "> @reprobot confirm",
-        "> a quote that runs on\n@reprobot confirm",
-        "```\n@reprobot confirm\n```",
-        "    @reprobot confirm",
-        "`code that runs on\n@reprobot confirm`",
-        "<!--\n\n@reprobot confirm\n\n-->",
-        "\\@reprobot confirm",
-    ];
-    for body in not_commands {
-        assert_eq!(words(body), None, "{body}");
-    }
-}
-
-#[test]
-fn a_marker_counts_on_the_first_line_and_its_title_cannot_end_it() {
-    let (title, directive) = ("a --> b\nc".into(), Some(Redacted::new("ask @sam --> #9")));
-    let offer = Offer { commit: COMMIT.into(), title, retries: 1, directive };
-    let marker = Marker::Report { run: "1".into(), state: AwaitingReporter, offer: Some(offer) };
-    let body = marker.on("Hello");
-    assert_eq!(body.matches("-->").count(), 1);
-    assert_eq!(Marker::of(&body.replace('\n', "\r\n")), Some(marker));
-    assert_eq!(Marker::of(&format!("Hello\n{body}")), None);
+fn every_state() -> impl Iterator<Item = Option<State>> {
+    State::ALL.iter().copied().map(Some).chain([None])
 }

@@ -15,7 +15,7 @@ use reprobot_sandbox::{Network, REPO};
 use reprobot_workspace::{Checkout, SERVER_TIMEOUT, browser, excerpt};
 use serde_json::{Value, json};
 
-use super::Run;
+use super::{Run, uploads};
 use crate::hints::{enclosing_function, whole_paragraphs};
 use crate::prompts;
 use crate::tools::Tools;
@@ -84,6 +84,7 @@ impl Briefing {
         let setting = json!({
             "project": project,
             "report": report_for(run, session, Role::Investigate),
+            "attachments": uploads::place(&run.assignment.uploads, &mut shell).await?,
             "top": top.collect::<BTreeSet<_>>().into_iter().take(TOP_ENTRIES).collect::<Vec<_>>(),
             "build_failure": tree.build_failure.as_ref().map(excerpt::of),
             "touched": shell.touched_by_setup().await?,

@@ -32,9 +32,9 @@ const MOST_COUNTEREXAMPLES: usize = 2;
 pub(super) enum Start<'a> {
     /// The probe, as a file and not applied.
     Afresh { probe: Option<Proven<Probe>> },
-    /// An earlier fix: applied as `changes`, or if it no longer applies only its patch. `trouble`
-    /// is why it does not hold as it is.
-    Revising { patch: &'a [u8], changes: Option<Changes>, trouble: Option<String> },
+    /// An earlier fix. `files` are all that differs from the base, and hold the fix if it `applies`.
+    /// `trouble` is why it does not hold as it is.
+    Revising { patch: &'a [u8], files: Changes, applies: bool, trouble: Option<String> },
 }
 
 pub(super) async fn fix(
@@ -116,7 +116,10 @@ async fn brief(
     failing: &Proven<Failing>,
     start: Start<'_>,
 ) -> Result<(Briefing, String)> {
-    let mut files = failing.files.clone();
+    let mut files = match &start {
+        Start::Afresh { .. } => failing.files.clone(),
+        Start::Revising { files, .. } => files.clone(),
+    };
     let mut hand_over = |name: &str, patch: &[u8]| {
         drop(files.insert(format!("{SCRATCH}{name}"), Some(File::plain(patch))))
     };
@@ -125,10 +128,9 @@ async fn brief(
             probe.iter().for_each(|probe| hand_over("probe.patch", &probe.patch));
             (probe.map(|probe| String::from_utf8_lossy(&probe.patch).into_owned()), None)
         }
-        Start::Revising { patch, changes, trouble } => {
+        Start::Revising { patch, applies, trouble, .. } => {
             hand_over("earlier.patch", patch);
-            let earlier = json!({"patch": String::from_utf8_lossy(patch), "applies": changes.is_some(), "trouble": trouble});
-            files.extend(changes.unwrap_or_default());
+            let earlier = json!({"patch": String::from_utf8_lossy(patch), "applies": applies, "trouble": trouble});
             (None, Some(earlier))
         }
     };

@@ -16,7 +16,7 @@ use reprobot_workspace::{Shell, browser};
 use serde_json::json;
 
 use super::briefing::Briefing;
-use super::{Run, ready_made};
+use super::{Run, ready_made, revise, uploads};
 use crate::gates::unreproduced;
 use crate::hints::nearest_tests;
 
@@ -59,19 +59,21 @@ async fn ask(
     if run.assignment.fix {
         let _ = tokio::time::timeout(QUICK_CHECKS, prover.base_checks.run_for(&[])).await;
     }
-    let tree = prover
-        .checkout
-        .with(&head_start.as_ref().map(|failing| failing.files.clone()).unwrap_or_default());
+    let earlier = revise::earlier_files(run);
+    let mut files = head_start.as_ref().map(|failing| failing.files.clone()).unwrap_or_default();
+    files.extend(earlier.clone());
+    let tree = prover.checkout.with(&files);
     let submit_tools = vec![ToolSpec::submit::<Reproduction>(), ToolSpec::submit::<Diagnosis>()];
     let briefing = investigator
         .insert(Briefing::open(run, prover, &tree, session, Stage::Reproduce, submit_tools).await?);
     let report = &run.assignment.report;
     let tests = nearest_tests(&tree, &format!("{0} {0} {1}", report.title, report.body));
     let has_history = tree.codebase.repository.first_parent(&tree.commit).await.is_some();
-    let more = json!({"tests": tests, "has_history": has_history});
+    let more = json!({"tests": tests, "has_history": has_history, "earlier": Vec::from_iter(earlier.keys())});
     let instructions =
         briefing.instructions(run, "reproduce", skill(run), head_start.as_ref(), more)?;
 
+    briefing.conversation.show(uploads::images(&run.assignment.uploads));
     let mut stage = briefing.conversation.begin::<Reproduction>(instructions);
     let mut last_claim = None;
     while let Some(claim) = stage.next_submission().await? {

@@ -140,6 +140,11 @@ pub(super) fn obstacles(findings: &Findings) -> Option<Section> {
     Section::new(title, remedy.chain([Block::Line(blocked)]))
 }
 
+pub(super) fn unread_attachments(findings: &Findings) -> Option<Section> {
+    let unread = findings.unread_attachments.iter().map(|it| spans![code(&it.link), ": ", &it.why]);
+    Section::new("Attachments that were not read", [Block::List(unread.collect())])
+}
+
 pub(super) fn method(findings: &Findings) -> Option<Section> {
     let (claim, proof) =
         (findings.reproduction.as_ref()?, findings.proof.as_ref().or(findings.lead.as_ref())?);

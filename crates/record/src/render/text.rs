@@ -73,7 +73,7 @@ pub fn block(language: &str, text: &str) -> String {
     fenced(language, cut(text).trim_matches('\n'))
 }
 
-pub(super) fn folded(summary: &str, markdown: &str) -> String {
+pub fn folded(summary: &str, markdown: &str) -> String {
     format!("<details>\n<summary>{summary}</summary>\n\n{markdown}\n\n</details>")
 }
 

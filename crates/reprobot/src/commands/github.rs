@@ -7,7 +7,7 @@ mod work;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use reprobot_github::{Bot, Event};
+use reprobot_github::{Bot, Event, Plan};
 use reprobot_models::SessionOptions;
 use reprobot_record::render::text::line;
 use reprobot_record::stage::Role;
@@ -46,10 +46,10 @@ impl Args {
         let done = match (&self.job, actions::event()?) {
             (Job::Plan(handover), None) => rest(handover, "the event does not concern the bot"),
             (Job::Plan(handover), Some(event)) => {
-                plan(&actions::bot()?, &event, handover, settings).await
+                plan(actions::bot()?, event, handover, settings).await
             }
             (Job::Publish(handover), Some(event)) if !handover.is_idle() => {
-                publish(&actions::bot()?, &event, handover).await
+                publish(&actions::bot()?, event, handover).await
             }
             _ => tell("Nothing to publish."),
         };
@@ -63,34 +63,45 @@ impl Args {
     }
 }
 
-async fn plan(bot: &Bot, event: &Event, handover: &Handover, settings: &Settings) -> Result<()> {
-    let session =
-        || Ok(settings.router(None)?.session(SessionOptions::new(new_run_id(), Role::Classify))?);
-    let key = event.run_key(None);
-    if let Some(issue) = event.issue()
-        && handover.awaits_work(&key)
-        && bot.resume_start(issue).await?
-    {
-        actions::output("work", true)?;
-        return tell("Plan: as before, investigate.");
-    }
-    let plan = bot.decide(event, session).await?;
+async fn plan(bot: Bot, event: Event, handover: &Handover, settings: &Settings) -> Result<()> {
+    // A config that does not parse is reported on the issue, by `work`.
+    let bot = bot.with_new_issues(settings.operator().ok().and_then(|it| it.new_issues));
+    let event = bot.locate(event).await?;
+    let plan = match handover.unfinished_plan(&event) {
+        Some(plan) if bot.is_starting(&plan).await? => plan,
+        _ => decide(&bot, &event, handover, settings).await?,
+    };
     if let Some(why) = &plan.idle {
         return rest(handover, why);
     }
-    let instruction = match plan.work() {
-        Some((issue, work)) => Instruction::Investigate(Order {
-            event: key,
-            issue: bot.report(issue, work).await?.to_json(),
-            directive: work.directive.clone(),
-        }),
-        None => Instruction::None,
-    };
-    handover.write_plan(&instruction)?;
-    bot.apply(&plan).await?;
+    bot.apply(&event, &plan, bot.workflow_run_page().as_deref()).await?;
     actions::output("work", plan.work().is_some())?;
     let effects: Vec<String> = plan.effects.iter().map(ToString::to_string).collect();
     tell(&format!("Plan: {}.", effects.join("; ")))
+}
+
+/// Leaves the order before anything is applied, so that a second try can finish the same plan.
+async fn decide(
+    bot: &Bot,
+    event: &Event,
+    handover: &Handover,
+    settings: &Settings,
+) -> Result<Plan> {
+    let session =
+        || Ok(settings.router(None)?.session(SessionOptions::new(new_run_id(), Role::Classify))?);
+    let plan = bot.decide(event, session).await?;
+    match plan.work() {
+        Some((issue, work)) => {
+            let order = Order {
+                issue: bot.report(issue, work).await?.to_json(),
+                directive: work.directive.clone(),
+                plan: Some(plan.clone()),
+            };
+            handover.write_order(order, bot.earlier(issue, work).await?)?;
+        }
+        None => handover.write_plan(&Instruction::None)?,
+    }
+    Ok(plan)
 }
 
 fn rest(handover: &Handover, why: &str) -> Result<()> {
@@ -99,8 +110,8 @@ fn rest(handover: &Handover, why: &str) -> Result<()> {
     tell(&format!("Nothing to do: {why}."))
 }
 
-async fn publish(bot: &Bot, event: &Event, handover: &Handover) -> Result<()> {
-    match bot.publish(event, handover.bundle()).await? {
+async fn publish(bot: &Bot, event: Event, handover: &Handover) -> Result<()> {
+    match bot.publish(&bot.locate(event).await?, handover.bundle()).await? {
         Some(comment) => {
             log(comment.lines().next().unwrap_or_default());
             actions::summary(&comment)

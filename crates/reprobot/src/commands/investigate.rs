@@ -10,6 +10,7 @@ use anyhow::{Result, ensure};
 use reprobot_bundle::Bundle;
 use reprobot_ecosystems::snippet::Snippet;
 use reprobot_git::Repository;
+use reprobot_github::{GitHubUrls, uploads};
 use reprobot_record::redact::Redacted;
 use reprobot_record::report::Report;
 use reprobot_record::run::State;
@@ -90,13 +91,14 @@ impl Args {
 
         let (interrupt, is_batch) = (terminal::interrupt()?, issues.len() > 1);
         let mut all_well = true;
-        for issues::Issue { name, report } in issues {
+        for issues::Issue { name, report, folder } in issues {
             if interrupt.is_cancelled() {
                 all_well = false;
                 break;
             }
             let progress = Progress::start(&report.title);
             let job = Investigation {
+                uploads: uploads(&report, &GitHubUrls::from_env(), folder.as_deref()).await,
                 events: progress.events(),
                 cancel: interrupt.clone(),
                 ..self.job(report)

@@ -75,7 +75,8 @@ fn github(settings: &Settings) -> anyhow::Result<GitHub> {
         "[server] lists repositories, so set REPROBOT_WEBHOOK_SECRET to their webhook's secret",
     )?;
     let (urls, clones) = (GitHubUrls::from_env(), settings.data_dir()?.join("clones"));
-    Ok(GitHub { urls, credentials: Credentials::from_env()?, webhook_secret, clones })
+    let (credentials, new_issues) = (Credentials::from_env()?, settings.operator()?.new_issues);
+    Ok(GitHub { urls, credentials, webhook_secret, clones, new_issues })
 }
 
 /// The first signal lets work in flight end. The second does not wait.

@@ -1,5 +1,7 @@
 //! The bot on GitHub.
 
+mod attachments;
+mod conversation;
 pub mod emulate;
 pub mod fake;
 mod faults;
@@ -9,7 +11,10 @@ mod life_cycle;
 mod live;
 mod odd_answers;
 mod peers;
+mod requests;
+mod revisions;
 mod scene;
 mod smart_http;
 mod tampering;
+mod upgrade;
 mod work;

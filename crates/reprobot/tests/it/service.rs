@@ -4,6 +4,6 @@ mod browser;
 mod checkout;
 mod cluster;
 mod dashboard;
-mod deployment;
+pub mod deployment;
 mod webhooks;
 mod workers;

@@ -20,7 +20,7 @@ const COLUMNS: [(&str, &[&str]); 5] = [
     ("Needs a maintainer", &["reproduced", "failed"]),
     ("Fix to confirm", &["fixed", "awaiting-reporter"]),
     ("Pull request open", &["verified"]),
-    ("No fix", &["not-reproduced", "by-design", "skipped"]),
+    ("No fix", &["needs-info", "not-reproduced", "by-design", "skipped"]),
 ];
 const SPEND_DAYS: u64 = 30;
 

@@ -10,6 +10,8 @@ pub struct Payload {
     pub repository: String,
     pub event: Event,
     pub step: Step,
+    /// The run that the plan starts. It is named early, so that its announcement can link to it.
+    pub run_id: Option<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -17,7 +19,7 @@ pub struct Payload {
 pub enum Step {
     Decide,
     Apply(Plan),
-    Investigate { run_id: String, issue: u64, work: Work },
+    Investigate { run_id: String, issue: u64, work: Box<Work> },
     Publish { run_id: String },
 }
 

@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result};
 use reprobot_bundle::Bundle;
-use reprobot_github::{Bot, Event, Plan, State, Work};
+use reprobot_github::{Bot, Event, Plan, State, Work, uploads};
 use reprobot_record::run::{ErrorCode, Mode, RunError, RunRecord, RunResult};
-use reprobot_runner::{Investigation, new_run_id};
+use reprobot_runner::{Earlier, Investigation, new_run_id};
 use reprobot_store::{self as store, Job, NewJob, Queue};
 
 use super::job::{Payload, Step, issue_in};
@@ -44,31 +44,41 @@ impl Service {
     }
 
     async fn decide(&self, bot: &Bot, job: &Job, payload: &Payload) -> Next {
-        let plan = bot.decide(&payload.event, || Ok(self.runner.reading_session()?)).await?;
+        let event = bot.locate(payload.event.clone()).await?;
+        if event != payload.event {
+            // It takes its turn in the lane of its issue.
+            return Ok(Some(
+                Payload { event, ..payload.clone() }.job(&format!("located {}", job.id)),
+            ));
+        }
+        let plan = bot.decide(&event, || Ok(self.runner.reading_session()?)).await?;
         if let Some(why) = &plan.idle {
             tracing::info!("{}: nothing to do: {why}", job.lane);
             return Ok(None);
         }
         // Applying the plan changes the issue, so deciding again after a crash would decide otherwise.
-        self.runner
-            .store
-            .update_payload(job, &payload.then(Step::Apply(plan.clone())).to_json())
-            .await?;
-        self.apply(bot, payload, &plan).await
+        let payload =
+            Payload { run_id: Some(new_run_id()), ..payload.then(Step::Apply(plan.clone())) };
+        self.runner.store.update_payload(job, &payload.to_json()).await?;
+        self.apply(bot, &payload, &plan).await
     }
 
     async fn apply(&self, bot: &Bot, payload: &Payload, plan: &Plan) -> Next {
-        // An earlier run is still live if someone took its label off. A new run replaces it.
-        if matches!(payload.event, Event::Closed { .. }) || plan.work().is_some() {
+        if plan.ends_a_live_run() {
             self.runner.store.cancel_lane(&payload.lane()).await?;
         }
-        bot.apply(plan).await?;
+        let run_id = payload.run_id.clone().unwrap_or_else(new_run_id);
+        let watch = self
+            .dashboard
+            .as_ref()
+            .map(|url| format!("{}/runs/{run_id}", url.as_str().trim_end_matches('/')));
+        bot.apply(&payload.event, plan, watch.as_deref()).await?;
         let Some((issue, work)) = plan.work() else {
             return self.follow_on_board(bot, payload).await;
         };
-        let (run_id, report) = (new_run_id(), bot.report(issue, work).await?);
+        let report = bot.report(issue, work).await?;
         let run = self.runner.new_record(run_id.clone(), Mode::Investigate, &report);
-        let job = payload.then(Step::Investigate { run_id, issue, work: work.clone() });
+        let job = payload.then(Step::Investigate { run_id, issue, work: Box::new(work.clone()) });
         let job = job.job(&format!("investigate {}", run.run_id));
         Ok(Some(NewJob { run: Some(run), ..job }))
     }
@@ -91,9 +101,13 @@ impl Service {
         tracing::info!("{}: investigating, in run {run_id}", payload.lane());
         let (report, repo) =
             (bot.report(issue, work).await?, self.clones.join(&payload.repository));
+        let uploads = uploads(&report, &self.urls, None).await;
+        let earlier = bot.earlier(issue, work).await?;
         let (rev, lock) = checkout::update(bot, &repo).await?;
         let investigation = Investigation {
             rev,
+            uploads,
+            earlier: earlier.map(|it| Earlier::of(&it.record, it.attachments)),
             repo_lock: Some(lock),
             directive: work.directive.as_deref().map(String::from),
             run_id: Some(run_id.into()),

@@ -21,8 +21,11 @@ pub fn bot() -> Result<Bot> {
         &required("GITHUB_REPOSITORY")?,
         Credentials::from_env()?,
     )?;
-    let run = variable("GITHUB_RUN_ID").and_then(|id| id.parse().ok());
-    Ok(bot.with_checkout(".".into()).with_workflow_run(run))
+    let bot = bot.with_checkout(".".into());
+    match variable("GITHUB_RUN_ID").and_then(|id| id.parse().ok()) {
+        Some(run) => bot.in_workflow_run(run, variable("GITHUB_TOKEN").as_deref()),
+        None => Ok(bot),
+    }
 }
 
 /// The runner obeys lines that begin with `::`, so no text gets a line of its own.

@@ -1,11 +1,12 @@
-//! The folder that the jobs pass along: `plan.json`, and then `bundle/`.
+//! The folder that the jobs pass along: `plan.json` and `earlier/`, and then `bundle/`.
 
 use std::fs;
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use reprobot_bundle::{Bundle, BundleError};
+use reprobot_github::{Event, Plan};
 use reprobot_record::redact::Redacted;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -20,27 +21,33 @@ pub struct Handover {
 /// What `work` is to investigate, so that it needs no token.
 #[derive(Serialize, Deserialize)]
 pub struct Order {
-    /// Identifies the event that asked for it.
-    pub event: String,
     pub issue: Value,
     pub directive: Option<Redacted>,
+    pub plan: Option<Plan>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "action", rename_all = "lowercase")]
 pub enum Instruction {
-    Investigate(Order),
+    Investigate(Box<Order>),
     None,
 }
 
 impl Handover {
+    pub fn write_order(&self, order: Order, earlier: Option<Bundle>) -> Result<()> {
+        // Another event's files must not pass for this one's.
+        for record in [self.bundle_dir(), self.earlier_dir()].map(|dir| dir.join("run.json")) {
+            if record.exists() {
+                fs::remove_file(&record).with_context(|| record.display().to_string())?;
+            }
+        }
+        earlier.map(|bundle| bundle.write(&self.earlier_dir())).transpose()?;
+        self.write_plan(&Instruction::Investigate(Box::new(order)))
+    }
+
     pub fn write_plan(&self, instruction: &Instruction) -> Result<()> {
         let write = || {
             fs::create_dir_all(&self.dir)?;
-            // An earlier event's result must not pass for this one's.
-            if matches!(instruction, Instruction::Investigate(_)) && self.has_bundle() {
-                fs::remove_file(self.bundle_dir().join("run.json"))?;
-            }
             anyhow::Ok(fs::write(self.plan_file(), serde_json::to_vec_pretty(instruction)?)?)
         };
         write().with_context(|| self.dir.display().to_string())
@@ -60,17 +67,25 @@ impl Handover {
         matches!(self.plan(), Ok(Some(Instruction::None))) && !self.has_bundle()
     }
 
-    /// Whether an earlier `plan` ordered work for this event that has not been done.
-    pub fn awaits_work(&self, event: &str) -> bool {
-        matches!(self.plan(), Ok(Some(Instruction::Investigate(order))) if order.event == event)
-            && !self.has_bundle()
+    /// The plan with which an earlier try ordered work for this event, if that has not been done.
+    pub fn unfinished_plan(&self, event: &Event) -> Option<Plan> {
+        let Ok(Some(Instruction::Investigate(order))) = self.plan() else { return None };
+        let is_its =
+            |plan: &Plan| plan.work().is_some_and(|(_, it)| it.event == event.run_key(None));
+        order.plan.filter(|plan| is_its(plan) && !self.has_bundle())
     }
 
     pub fn bundle(&self) -> Result<Option<Bundle>, String> {
-        match Bundle::read(&self.bundle_dir()) {
-            Err(BundleError::Missing(_)) => Ok(None),
-            bundle => bundle.map(Some).map_err(|error| error.to_string()),
-        }
+        bundle_in(&self.bundle_dir()).map_err(|error| error.to_string())
+    }
+
+    /// What the run goes on from.
+    pub fn earlier(&self) -> Result<Option<Bundle>> {
+        Ok(bundle_in(&self.earlier_dir())?)
+    }
+
+    fn earlier_dir(&self) -> PathBuf {
+        self.dir.join("earlier")
     }
 
     pub fn bundle_dir(&self) -> PathBuf {
@@ -83,5 +98,12 @@ impl Handover {
 
     fn plan_file(&self) -> PathBuf {
         self.dir.join("plan.json")
+    }
+}
+
+fn bundle_in(dir: &Path) -> Result<Option<Bundle>, BundleError> {
+    match Bundle::read(dir) {
+        Err(BundleError::Missing(_)) => Ok(None),
+        bundle => bundle.map(Some),
     }
 }

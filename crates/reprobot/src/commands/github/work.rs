@@ -5,11 +5,12 @@ use std::process::ExitCode;
 use anyhow::Result;
 use jiff::Timestamp;
 use reprobot_bundle::Bundle;
+use reprobot_github::{GitHubUrls, uploads};
 use reprobot_record::findings::Attachments;
 use reprobot_record::render;
 use reprobot_record::report::Report;
 use reprobot_record::run::{ErrorCode, Mode, RunError, RunRecord, RunResult, State};
-use reprobot_runner::{Finished, Investigation, new_run_id};
+use reprobot_runner::{Earlier, Finished, Investigation, new_run_id};
 
 use super::actions::{self, log};
 use super::handover::{Handover, Instruction, Order};
@@ -21,7 +22,7 @@ pub async fn run(handover: &Handover, settings: &Settings) -> Result<ExitCode> {
         log("Nothing to investigate.");
         return Ok(ExitCode::SUCCESS);
     };
-    let Finished { record, attachments } = match investigate(order, settings).await {
+    let Finished { record, attachments } = match investigate(*order, handover, settings).await {
         Ok(finished) => finished,
         Err(error) => {
             // The issue should say why, and not only this job's log.
@@ -37,12 +38,14 @@ pub async fn run(handover: &Handover, settings: &Settings) -> Result<ExitCode> {
     Ok(if bundle.record.state == State::Succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-async fn investigate(order: Order, settings: &Settings) -> Result<Finished> {
+async fn investigate(order: Order, handover: &Handover, settings: &Settings) -> Result<Finished> {
     let runner = settings.investigator(None).await?;
     let report = Report::from_json(order.issue)?;
     let progress = Progress::start(&report.title);
     let job = Investigation {
         directive: order.directive.map(|words| words.to_string()),
+        uploads: uploads(&report, &GitHubUrls::from_env(), None).await,
+        earlier: handover.earlier()?.map(|it| Earlier::of(&it.record, it.attachments)),
         events: progress.events(),
         cancel: terminal::interrupt()?,
         ..Investigation::new(report, ".")

@@ -6,6 +6,7 @@ use url::Url;
 
 const ACTION: &str = include_str!("../../../../../action.yml");
 const WORKFLOW: &str = include_str!("workflow.yml");
+const SWEEP: &str = include_str!("sweep.yml");
 const OPERATOR: &str = include_str!("operator.toml");
 
 pub struct Choices<'a> {
@@ -15,11 +16,12 @@ pub struct Choices<'a> {
 }
 
 impl Choices<'_> {
-    pub fn files(&self) -> [(&'static str, String); 4] {
+    pub fn files(&self) -> [(&'static str, String); 5] {
         [
             (PROJECT_FILE, self.project.to_toml()),
             (".reprobot/operator.toml", self.operator()),
-            (".github/workflows/reprobot.yml", self.workflow()),
+            (".github/workflows/reprobot.yml", self.workflow(WORKFLOW)),
+            (".github/workflows/reprobot-sweep.yml", self.workflow(SWEEP)),
             (".github/actions/reprobot/action.yml", ACTION.to_owned()),
         ]
     }
@@ -46,7 +48,7 @@ impl Choices<'_> {
         OPERATOR.replace("__INVESTIGATE__", &list)
     }
 
-    fn workflow(&self) -> String {
+    fn workflow(&self, template: &str) -> String {
         let source = match self.source {
             Some(url) => serde_json::json!(url.as_str()).to_string(),
             None => "${{ vars.REPROBOT_SOURCE }}".to_owned(),
@@ -54,7 +56,7 @@ impl Choices<'_> {
         let keys = self.secrets().into_iter();
         let keys: String =
             keys.map(|name| format!("          {name}: ${{{{ secrets.{name} }}}}\n")).collect();
-        WORKFLOW.replace("          __MODEL_KEYS__\n", &keys).replace("__SOURCE__", &source)
+        template.replace("          __MODEL_KEYS__\n", &keys).replace("__SOURCE__", &source)
     }
 }
 

@@ -2,14 +2,18 @@
 # investigates it. Only `work` runs the repository's or a model's code, and it cannot write.
 name: reprobot
 
-on:
+# Comments and pull requests are read as data. Every job checks out the default branch.
+on: # zizmor: ignore[dangerous-triggers]
   issues:
-    types: [labeled, closed]
-  # A comment is read as data, and never chooses which code is checked out.
-  issue_comment: # zizmor: ignore[dangerous-triggers]
+    # Add `opened` once .reprobot/operator.toml has [new_issues].
+    types: [labeled, edited, closed]
+  issue_comment:
     types: [created]
-  schedule:
-    - cron: "23 4 * * *"
+  pull_request_review:
+    types: [submitted]
+  # Unlike `pull_request`, it also fires for one that conflicts.
+  pull_request_target:
+    types: [closed, reopened]
   workflow_dispatch:
     inputs:
       issue:
@@ -21,23 +25,18 @@ on:
 
 permissions: {}
 
-# One event of an issue at a time. GitHub keeps only the newest of those that wait, so an event that
-# `plan` skips (the condition is the same) gets a group of its own, and displaces nothing.
+# An issue's events wait for its run to end, except for those that ask about the run or end it.
 concurrency:
   group: >-
     reprobot-${{ (
-      !github.event.issue
-      || !github.event.issue.pull_request && (
-        github.event.action == 'closed'
-        || github.event.label.name == 'bot:repro'
-        || github.event.action == 'created'
-        && github.event.issue.state == 'open'
-        && contains(join(github.event.issue.labels.*.name), 'triage/')
-        && !startsWith(github.event.comment.body, '<!-- reprobot ')
-        && (github.event.comment.user.login == github.event.issue.user.login || contains(github.event.comment.body, '@'))
+      github.event.action == 'closed'
+      || startsWith(github.event.comment.body, '@') && (
+        contains(github.event.comment.body, ' stop')
+        || contains(github.event.comment.body, ' status')
+        || contains(github.event.comment.body, ' help')
       )
-    ) && (github.event.issue.number || inputs.issue || 'daily') || format('other-{0}', github.run_id) }}
-  cancel-in-progress: false
+    ) && format('now-{0}', github.run_id) || github.event.issue.number || github.event.pull_request.number || inputs.issue }}
+  queue: max
 
 env:
   REPROBOT_CONFIG: .reprobot/operator.toml
@@ -48,19 +47,29 @@ jobs:
     name: Plan
     # This only saves starting a runner. `plan` decides for itself, and checks permissions.
     if: >-
-      !github.event.issue
-      || !github.event.issue.pull_request && (
-        github.event.action == 'closed'
+      github.event_name == 'workflow_dispatch'
+      || startsWith(github.event.pull_request.head.ref, 'bot/fix-')
+      && github.event.pull_request.head.repo.full_name == github.repository
+      || github.event_name == 'issues' && (
+        github.event.action == 'opened'
+        || github.event.action == 'closed'
         || github.event.label.name == 'bot:repro'
-        || github.event.action == 'created'
-        && github.event.issue.state == 'open'
-        && contains(join(github.event.issue.labels.*.name), 'triage/')
-        && !startsWith(github.event.comment.body, '<!-- reprobot ')
+        || github.event.action == 'edited' && contains(github.event.issue.labels.*.name, 'triage/needs-info')
+      )
+      || github.event_name == 'issue_comment' && !startsWith(github.event.comment.body, '<!-- reprobot ') && (
+        contains(github.event.comment.body, '@reprobot')
+        || contains(github.event.comment.body, '@') && github.event.issue.pull_request && contains(github.event.issue.body, 'reprobot')
+        || contains(join(github.event.issue.labels.*.name), 'triage/')
         && (github.event.comment.user.login == github.event.issue.user.login || contains(github.event.comment.body, '@'))
       )
+    # One job at a time writes to an issue.
+    concurrency:
+      group: reprobot-writes-${{ github.event.issue.number || github.event.pull_request.number || inputs.issue }}
+      queue: max
     runs-on: ubuntu-latest
     timeout-minutes: 45
     permissions:
+      actions: write # cancels a run that a maintainer stops
       contents: write # deletes the bot's branches
       issues: write # labels and answers
       pull-requests: write # opens the pull request of a confirmed fix
@@ -70,6 +79,7 @@ jobs:
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
+          ref: ${{ github.event.repository.default_branch }}
           persist-credentials: false
           sparse-checkout: |
             .github
@@ -83,6 +93,7 @@ jobs:
           REPROBOT_WRITE_TOKEN: ${{ secrets.REPROBOT_WRITE_TOKEN || !secrets.APP_PRIVATE_KEY && github.token || '' }}
           APP_ID: ${{ vars.APP_ID || secrets.APP_ID }}
           APP_PRIVATE_KEY: ${{ secrets.APP_PRIVATE_KEY }}
+          GITHUB_TOKEN: ${{ github.token }}
           __MODEL_KEYS__
       - id: keep
         if: steps.plan.outputs.work == 'true'
@@ -105,6 +116,7 @@ jobs:
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
+          ref: ${{ github.event.repository.default_branch }}
           persist-credentials: false
           fetch-depth: 0
       - uses: ./.github/actions/reprobot # zizmor: ignore[self-repository] older runners lack $/
@@ -132,15 +144,19 @@ jobs:
     needs: [plan, work]
     # Whatever became of the other jobs, the issue must not stay in triage/reproducing.
     if: always() && (needs.plan.outputs.work == 'true' || needs.plan.result == 'failure' || needs.plan.result == 'cancelled')
+    concurrency:
+      group: reprobot-writes-${{ github.event.issue.number || github.event.pull_request.number || inputs.issue }}
+      queue: max
     runs-on: ubuntu-latest
     timeout-minutes: 60
     permissions:
       contents: write # pushes the fix and the screenshots
       issues: write # comments and labels
-      pull-requests: read # leaves a branch with an open pull request alone
+      pull-requests: write # reports a revision
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
+          ref: ${{ github.event.repository.default_branch }}
           persist-credentials: false
           sparse-checkout: |
             .github

@@ -12,6 +12,8 @@ pub struct Issue {
     /// Names its bundle's folder, so no two are the same.
     pub name: String,
     pub report: Report,
+    /// The folder of a report that was read from a file.
+    pub folder: Option<PathBuf>,
 }
 
 pub async fn read_all(arguments: &[String], root: &Path, live: bool) -> Result<Vec<Issue>> {
@@ -29,7 +31,9 @@ pub async fn read_all(arguments: &[String], root: &Path, live: bool) -> Result<V
         while issues.iter().any(|earlier| earlier.name == name) {
             name = format!("{name}-{}", index + 1);
         }
-        issues.push(Issue { name, report });
+        let file = Path::new(argument).canonicalize().ok().filter(|path| path.is_file());
+        let folder = file.and_then(|file| Some(file.parent()?.to_owned()));
+        issues.push(Issue { name, report, folder });
     }
     Ok(issues)
 }
@@ -71,7 +75,7 @@ fn fixture(root: &Path, number: u64) -> PathBuf {
 }
 
 pub fn save_fixtures(issues: &[Issue], root: &Path) -> Result<()> {
-    for Issue { name, report } in issues {
+    for Issue { name, report, .. } in issues {
         let path = fixture(
             root,
             report

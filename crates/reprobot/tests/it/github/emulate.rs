@@ -66,7 +66,7 @@ fn seed(webhook: Option<(&str, &str)>) -> Value {
             "apps": [{
                 "app_id": APP_ID, "slug": APP, "name": APP, "private_key": *APP_PRIVATE_KEY,
                 "permissions": {"issues": "write", "contents": "write", "pull_requests": "write", "metadata": "read"},
-                "events": ["issues", "issue_comment"],
+                "events": ["issues", "issue_comment", "pull_request", "pull_request_review"],
                 "webhook_url": webhook.map(|(url, _)| url),
                 "webhook_secret": webhook.map(|(_, secret)| secret),
                 "installations": [{"installation_id": 100, "account": "acme"}],

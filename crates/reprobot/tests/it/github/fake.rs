@@ -29,6 +29,8 @@ pub struct World {
     pub issues: BTreeMap<u64, Value>,
     comments: Vec<Value>,
     events: Vec<Value>,
+    reviews: Vec<Value>,
+    line_comments: Vec<Value>,
     labels: Vec<Value>,
     roles: HashMap<String, String>,
     /// Each write moves it by a second.
@@ -172,6 +174,19 @@ impl World {
                 ok(self.list(*list == "pulls", query))
             }
             ("POST", ["repo", "issues" | "pulls"]) => Some(self.create(user, body.clone())),
+            (method, ["repo", "issues", "comments", id]) => {
+                let id: u64 = id.parse().ok()?;
+                let comment = self.comments.iter_mut().find(|comment| comment["id"] == id)?;
+                match method {
+                    "PATCH" => comment["body"] = body["body"].clone(),
+                    _ => *comment = Value::Null,
+                }
+                ok(comment.clone())
+            }
+            ("POST", ["repo", "actions", "runs", _, "cancel"]) => Some((202, json!({}))),
+            (method, ["repo", "pulls", number, list @ ("reviews" | "comments")]) => {
+                self.on_reviews(method, number.parse().ok()?, list, request)
+            }
             (method, ["repo", "issues" | "pulls", number, rest @ ..]) => {
                 self.on_issue(method, number.parse().ok()?, rest, request)
             }
@@ -208,11 +223,40 @@ impl World {
         }
         let fields = json!({
             "number": number, "state": "open", "user": {"login": user}, "labels": [], "updated_at": self.now,
+            "created_at": self.now,
             "html_url": format!("https://github.com/{REPOSITORY}/issues/{number}"),
         });
         issue.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
         self.issues.insert(number, issue.clone());
         (201, issue)
+    }
+
+    fn on_reviews(
+        &mut self,
+        method: &str,
+        pull: u64,
+        list: &str,
+        request: &Request,
+    ) -> Option<(u16, Value)> {
+        let Request { user, body, .. } = request;
+        if method == "GET" {
+            let all = if list == "reviews" { &self.reviews } else { &self.line_comments };
+            return Some((200, of_issue(pull, all)));
+        }
+        let id = self.reviews.len() + 1;
+        for comment in body["comments"].as_array().into_iter().flatten() {
+            self.line_comments.push(json!({
+                "issue": pull, "pull_request_review_id": id, "path": comment["path"], "body": comment["body"],
+                "line": comment["position"], "diff_hunk": "@@ -1,2 +1,2 @@\n+    return sum(prices)",
+            }));
+        }
+        let state =
+            if body["event"] == "REQUEST_CHANGES" { "CHANGES_REQUESTED" } else { "COMMENTED" };
+        self.reviews.push(json!({
+            "id": id, "issue": pull, "user": {"login": user}, "state": state, "body": body["body"],
+            "submitted_at": self.now,
+        }));
+        Some((200, self.reviews.last()?.clone()))
     }
 
     fn on_issue(
@@ -224,16 +268,21 @@ impl World {
     ) -> Option<(u16, Value)> {
         let Request { user, body, .. } = request;
         let issue = self.issues.get_mut(&number)?;
-        let its_own =
-            |all: &[Value]| all.iter().filter(|item| item["issue"] == number).cloned().collect();
         if method != "GET" {
             issue["updated_at"] = json!(self.now);
         }
         match (method, path) {
             ("GET", []) => {}
-            ("PATCH", []) => issue["state"] = body["state"].clone(),
-            ("GET", ["comments"]) => return Some((200, its_own(&self.comments))),
-            ("GET", ["events"]) => return Some((200, its_own(&self.events))),
+            ("PATCH", []) => issue.as_object_mut()?.extend(body.as_object()?.clone()),
+            ("PUT", ["lock"]) => issue["locked"] = json!(true),
+            ("POST", ["comments"]) if issue["locked"] == true && user.ends_with("[bot]") => {
+                return Some((
+                    403,
+                    json!({"message": "Unable to create comment because issue is locked."}),
+                ));
+            }
+            ("GET", ["comments"]) => return Some((200, of_issue(number, &self.comments))),
+            ("GET", ["events"]) => return Some((200, of_issue(number, &self.events))),
             ("POST", ["comments"]) if body["body"].as_str()?.chars().count() > 65_536 => {
                 return Some((422, json!({"message": "Body is too long"})));
             }
@@ -263,4 +312,8 @@ impl World {
         }
         Some((200, issue.clone()))
     }
+}
+
+fn of_issue(number: u64, all: &[Value]) -> Value {
+    all.iter().filter(|item| item["issue"] == number).cloned().collect()
 }

@@ -17,7 +17,13 @@ fn fault(method: Method, on: &'static str, status: u16) -> Fault {
 }
 
 /// Runs `job`, and kills it right after its `nth` write to the API or to git. False if it made fewer.
-fn killed_after_write(scene: &Scene, fake: &Fake, job: &str, event: &Delivery, nth: usize) -> bool {
+pub fn killed_after_write(
+    scene: &Scene,
+    fake: &Fake,
+    job: &str,
+    event: &Delivery,
+    nth: usize,
+) -> bool {
     let dir = scene.machine.path("");
     let script = format!(
         "#!/bin/sh\ncd '{}'; echo >>writes; [ $(wc -l <writes) = {nth} ] || exit 0\n\
@@ -62,7 +68,7 @@ fn a_publisher_killed_after_any_write_ends_in_the_same_state_when_run_again() {
         assert!(comment.contains(&scene.tip("bot/artifacts-1")));
         assert_eq!(scene.host.origin.git(&["rev-list", "--count", "bot/artifacts-1"]), "1");
     }
-    assert_eq!(kills, 6, "a token, two branches, a comment and two labels");
+    assert_eq!(kills, 7, "a token, two branches, a new comment, an old one and two labels");
 }
 
 #[test]
@@ -99,8 +105,8 @@ fn even_one_that_was_picked_up_at_someone_elses_comment() {
 #[test]
 fn and_so_does_the_start_of_a_retry_or_a_run() {
     for is_retry in [true, false] {
-        // After the first write, which mints a token, come the labels.
-        for nth in 2..if is_retry { 4 } else { 5 } {
+        // After the first write, which mints a token, come the labels and the comment.
+        for nth in 2..if is_retry { 5 } else { 6 } {
             let (scene, fake) = Scene::offered();
             let event =
                 if is_retry { scene.say("mia", "@reprobot reject") } else { scene.trigger() };
@@ -108,6 +114,7 @@ fn and_so_does_the_start_of_a_retry_or_a_run() {
             scene.job("plan", &event);
             assert_eq!(scene.machine.read("output"), "work=true\n");
             scene.is_in("reproducing");
+            scene.has_said(2, "The result will follow");
         }
     }
 }
@@ -153,7 +160,7 @@ fn a_reply_that_could_not_be_read_is_read_at_the_next_event() {
 
     scene.model.on(
         "reply",
-        [Reply::tool("submit_reply", json!({"classification": "positive", "reasoning": ""}))],
+        [Reply::tool("submit_reply", json!({"classification": "positive", "explanation": ""}))],
     );
     let chatter: Vec<_> = (0..7).map(|_| scene.say("sam", "+1")).collect();
     scene.handles(&chatter[6]);
@@ -169,9 +176,14 @@ fn events_during_a_run_neither_start_another_nor_end_it() {
     scene.job("publish", &scene.say("sam", "Any news?"));
     scene.is_in("reproducing");
     let early = scene.reply("It works.", "positive");
-    for event in [&trigger, &early, &scene.say("mia", "@reprobot confirm"), &daily()] {
+    for event in [&trigger, &early, &daily()] {
         scene.ignores(event);
     }
+    let too_soon = scene.say("mia", "@reprobot confirm");
+    scene.handles(&too_soon);
+    scene.has_said(2, "A run is under way");
+    scene.new_runner();
+    scene.job("publish", &too_soon);
 
     scene.hand_over(&scene.fixed(FIXED_CART));
     scene.job("publish", &trigger);
@@ -229,7 +241,7 @@ fn a_fix_stays_on_the_commit_where_it_was_proven() {
 #[test]
 fn a_confirmation_holds_for_the_offered_commit_only() {
     let (scene, _fake) = Scene::offered();
-    scene.push_to("bot/fix-1");
+    scene.host.push_to("bot/fix-1", &[]);
     scene.handles(&scene.reply("It works.", "positive"));
     scene.has_said(2, "no longer ends at the commit");
 
@@ -245,12 +257,12 @@ fn a_confirmation_holds_for_the_offered_commit_only() {
 #[test]
 fn a_persons_commit_is_never_overwritten_or_deleted() {
     let (scene, _fake) = Scene::offered();
-    let hers = ["bot/fix-1", "bot/artifacts-1"].map(|branch| scene.push_to(branch));
-    scene.investigates(&scene.reply("No.", "negative"), &scene.fixed("# another try\n"));
+    let hers = ["bot/fix-1", "bot/artifacts-1"].map(|branch| scene.host.push_to(branch, &[]));
+    scene.investigates(&scene.trigger(), &scene.fixed("# another try\n"));
     scene.is_in("reproduced");
     assert!(scene.has_said(2, "holds someone's commits").contains("+# another try"));
     scene.handles(&scene.host.close(1));
-    assert_eq!([scene.tip("bot/fix-1"), scene.tip("bot/artifacts-1")], hers);
+    assert_eq!([scene.tip("bot/fix-1"), scene.tip("bot/artifacts-1^")], hers);
 }
 
 #[test]

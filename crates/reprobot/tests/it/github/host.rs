@@ -96,6 +96,59 @@ impl Host {
         self.delivery("issues", issue, "acme", json!({"action": "closed"}))
     }
 
+    pub fn opened(&self, issue: u64) -> Delivery {
+        self.delivery("issues", issue, "rita", json!({"action": "opened"}))
+    }
+
+    pub fn edit(&self, issue: u64, body: &str) -> Delivery {
+        self.call("rita", "PATCH", &format!("/issues/{issue}"), json!({"body": body}));
+        self.delivery("issues", issue, "rita", json!({"action": "edited"}))
+    }
+
+    pub fn say_on_pull(&self, pull: u64, who: &str, text: &str) -> Delivery {
+        let comment =
+            self.call(who, "POST", &format!("/issues/{pull}/comments"), json!({"body": text}));
+        let issue = json!({"number": pull, "pull_request": {}});
+        sent("issue_comment", who, json!({"action": "created", "comment": comment, "issue": issue}))
+    }
+
+    /// A review that asks for changes, with one line comment: its file and its text.
+    pub fn review(
+        &self,
+        pull: u64,
+        who: &str,
+        text: &str,
+        (path, remark): (&str, &str),
+    ) -> Delivery {
+        let comments = json!([{"path": path, "position": 2, "body": remark}]);
+        let review = json!({"event": "REQUEST_CHANGES", "body": text, "comments": comments});
+        let review = self.call(who, "POST", &format!("/pulls/{pull}/reviews"), review);
+        let pull = self.get(&format!("/pulls/{pull}"));
+        sent(
+            "pull_request_review",
+            who,
+            json!({"action": "submitted", "review": review, "pull_request": pull}),
+        )
+    }
+
+    /// `action` is `closed` or `reopened`.
+    pub fn set_pull(&self, pull: u64, action: &str) -> Delivery {
+        let state = if action == "closed" { "closed" } else { "open" };
+        let pull = self.call("acme", "PATCH", &format!("/pulls/{pull}"), json!({"state": state}));
+        sent("pull_request_target", "acme", json!({"action": action, "pull_request": pull}))
+    }
+
+    /// Mia commits `files` on one of the bot's branches.
+    pub fn push_to(&self, branch: &str, files: &[(&str, &str)]) -> String {
+        let git = |args: &[&str]| self.checkout.git(args);
+        git(&["fetch", "--quiet", "origin", branch]);
+        git(&["checkout", "--quiet", "FETCH_HEAD"]);
+        let commit = self.checkout.commit("Polish it", files);
+        git(&["push", "--quiet", "origin", &format!("HEAD:refs/heads/{branch}")]);
+        git(&["checkout", "--quiet", "main"]);
+        commit
+    }
+
     pub fn labels(&self, issue: u64) -> Vec<String> {
         texts(&self.get(&format!("/issues/{issue}"))["labels"], "name")
     }
@@ -128,10 +181,14 @@ impl Host {
 
     fn delivery(&self, name: &'static str, issue: u64, who: &str, mut payload: Value) -> Delivery {
         payload["issue"] = self.get(&format!("/issues/{issue}"));
-        payload["sender"] = json!({"login": who});
-        payload["repository"] = json!({"full_name": REPOSITORY});
-        Delivery { name, payload }
+        sent(name, who, payload)
     }
+}
+
+fn sent(name: &'static str, who: &str, mut payload: Value) -> Delivery {
+    payload["sender"] = json!({"login": who});
+    payload["repository"] = json!({"full_name": REPOSITORY});
+    Delivery { name, payload }
 }
 
 #[tokio::main(flavor = "current_thread")]

@@ -44,6 +44,10 @@ fn one_command_leaves_one_secret_and_one_label_to_add() {
 
     let workflow = machine.read(WORKFLOW);
     assert!(workflow.contains(source) && !workflow.contains("OPENAI") && !workflow.contains("__"));
+    let sweep = machine.read("app/.github/workflows/reprobot-sweep.yml");
+    assert!(
+        sweep.contains(source) && sweep.contains("schedule:") && !workflow.contains("schedule:")
+    );
     let (work, publish) =
         workflow.split_once("\n  work:").unwrap().1.split_once("\n  publish:").unwrap();
     assert!(work.contains("secrets.ANTHROPIC_API_KEY") && !publish.contains("ANTHROPIC"));
@@ -79,6 +83,6 @@ fn a_token_lets_it_create_the_labels() {
     init.envs(scene.host.env()).env("GH_TOKEN", "token-of-acme");
     for _ in 0..2 {
         assert!(!Ran::of(&mut init).exits(0).stdout.contains("gh label"));
-        assert_eq!(scene.host.get("/labels").as_array().unwrap().len(), 9);
+        assert_eq!(scene.host.get("/labels").as_array().unwrap().len(), 10);
     }
 }

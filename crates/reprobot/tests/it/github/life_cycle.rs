@@ -9,7 +9,7 @@ use crate::support::Ran;
 /// From the label to the closed issue, on whichever GitHub the scene has.
 pub fn whole_life(scene: &Scene) {
     let host = &scene.host;
-    scene.ignores(&scene.say("mia", "@reprobot have a look"));
+    scene.ignores(&scene.say("sam", "@reprobot have a look"));
 
     let trigger = scene.trigger();
     scene.investigates(&trigger, &scene.fixed(FIXED_CART));
@@ -38,7 +38,9 @@ pub fn whole_life(scene: &Scene) {
         assert!(pull["body"].as_str().unwrap().contains(part), "{part} in {}", pull["body"]);
     }
     scene.ignores(&thanks);
-    scene.ignores(&scene.trigger());
+    scene.handles(&scene.trigger());
+    scene.is_in("verified");
+    scene.has_said(3, "I have taken `bot:repro` off. The fix is in review in #2");
 
     let closed = host.close(1);
     scene.handles(&closed);
@@ -51,10 +53,6 @@ pub fn whole_life(scene: &Scene) {
 
 pub fn daily() -> Delivery {
     Delivery { name: "schedule", payload: json!({"schedule": "23 4 * * *"}) }
-}
-
-fn order(scene: &Scene) -> Value {
-    serde_json::from_str(&scene.machine.read("handover/plan.json")).unwrap()
 }
 
 #[test]
@@ -72,7 +70,8 @@ fn the_comment_and_the_pull_request_read_well() {
             &format!("file://{}", scene.machine.path("server").display()),
             "https://github.com",
         )
-        .replace(&key, "KEY");
+        .replace(&key, "KEY")
+        .replace(&comment.split_once(r#""event":""#).unwrap().1[..16], "EVENT");
     for (branch, name) in [(BRANCH, "BASE"), ("bot/fix-1", "FIX"), ("bot/artifacts-1", "ARTIFACTS")]
     {
         let commit = scene.tip(branch);
@@ -99,7 +98,7 @@ fn each_outcome_gets_one_comment_and_its_label() {
     let (scene, _fake) = Scene::new();
     let endings = [
         ("skipped", "not-a-bug", "**Skipped:**"),
-        ("not-reproduced", "needs-info", "@rita, could you add"),
+        ("not-reproduced", "not-seen", "@rita, exact steps"),
         ("by-design", "intended-behavior", "**By design:**"),
         ("reproduced", "needs-design-decision", "**Reproduced:**"),
         ("failed", "budget-stopped", "**Could not finish:**"),
@@ -115,7 +114,7 @@ fn each_outcome_gets_one_comment_and_its_label() {
         assert!(scene.machine.read("summary").contains(says));
     }
     assert_eq!(scene.host.bot_branches(), [""; 0]);
-    assert_eq!(scene.host.get("/labels").as_array().unwrap().len(), 9);
+    assert_eq!(scene.host.get("/labels").as_array().unwrap().len(), 10);
 }
 
 #[test]
@@ -128,7 +127,7 @@ fn a_rejected_fix_is_tried_three_more_times() {
         };
         let cart = format!("{FIXED_CART}# try {retry}\n");
         scene.investigates(&no, &scene.fixed(&cart));
-        let order = order(&scene);
+        let order = scene.order();
         assert!(order["issue"].to_string().contains(&format!("still wrong with {retry}")));
         assert_eq!(order["directive"], Value::Null, "feedback overrides no judgment");
         scene.has_said(retry + 1, &format!("retry {retry} of 3"));
@@ -150,13 +149,15 @@ fn a_rejected_fix_is_tried_three_more_times() {
 fn a_retry_keeps_the_maintainers_directive() {
     let (scene, _fake) = Scene::new();
     scene.investigates(&scene.trigger(), &scene.ended("reproduced", "needs-design-decision"));
-    let mut directed = scene.fixed(FIXED_CART);
-    directed.record["result"]["directive"] = json!("Option A, as @sam said in #9");
-    scene.investigates(&scene.direct("@reprobot option A", "implement"), &directed);
+    let directive = scene.direct("@reprobot Option A, as @sam said in #9", "implement");
+    scene.investigates(&directive, &scene.fixed(FIXED_CART));
     assert!(!scene.has_said(2, "### Try the fix").contains("@sam"));
 
     assert!(scene.plan(&scene.reply("Still 2.", "negative")));
-    assert_eq!(order(&scene)["directive"], "Option A, as @sam said in #9");
+    assert_eq!(
+        scene.order()["directive"],
+        "Option A, as @sam said in #9\n\nUnderstood as: Sum all prices."
+    );
 }
 
 #[test]
@@ -186,7 +187,7 @@ fn a_maintainer_directs_in_free_words() {
     let go = scene.direct("On second thought:\n@reprobot go with option A", "implement");
     scene.investigates(&go, &scene.ended("reproduced", "fix-abandoned"));
     assert!(scene.model.heard("directive").contains("Option A: drop the slice."));
-    assert_eq!(order(&scene)["directive"], "go with option A\n\nUnderstood as: Sum all prices.");
+    assert_eq!(scene.order()["directive"], "go with option A\n\nUnderstood as: Sum all prices.");
     scene.ignores(&go);
 
     scene.handles(&scene.direct("@reprobot I will take it", "takeover"));
@@ -201,10 +202,12 @@ fn only_a_maintainer_starts_a_run() {
         payload: json!({"inputs": {"issue": "#1", "directive": "Drop the slice"}, "sender": {"login": who}}),
     };
     // As when an issue form adds the label.
-    scene.ignores(&scene.host.trigger(1, "rita"));
+    scene.handles(&scene.host.trigger(1, "rita"));
+    scene.has_said(1, "Only a maintainer can ask");
+    assert_eq!(scene.host.labels(1), [""; 0]);
     scene.ignores(&dispatch("sam"));
     scene.investigates(&dispatch("mia"), &scene.fixed(FIXED_CART));
-    assert_eq!(order(&scene)["directive"], "Drop the slice");
+    assert_eq!(scene.order()["directive"], "Drop the slice");
     scene.is_in("awaiting-reporter");
 }
 

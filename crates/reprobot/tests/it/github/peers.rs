@@ -4,6 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use reprobot_github::Event;
+use reprobot_github::issue::Source;
 use reprobot_record::report::Report;
 use serde_json::{Map, Value, json};
 
@@ -30,10 +31,24 @@ fn the_life_cycle_passes_against_emulate() {
 fn every_request_conforms_to_githubs_description() {
     let (mut scene, fake) = Scene::new();
     whole_life(&scene);
-    // The requests that this life did not need: who a token is, and when a run began.
+    // The requests that this life did not need.
     scene.token_of = Some("github-actions[bot]");
-    scene.plan(&scene.host.trigger(scene.host.open_issue("Another", ""), "mia"));
+    let another = scene.host.open_issue("Another", "");
+    scene.machine.write(
+        "operator.toml",
+        scene.machine.read("operator.toml") + "[new_issues]\nper_day = 9\nper_author = 9",
+    );
+    let in_run = |event| {
+        let mut plan = scene.command("plan", &event);
+        Ran::of(plan.env("GITHUB_RUN_ID", "77").env("GITHUB_TOKEN", "token-of-job")).exits(0)
+    };
+    in_run(scene.host.opened(another));
     scene.handles(&daily());
+    in_run(scene.host.say(another, "mia", "@reprobot stop"));
+    in_run(scene.host.say(another, "mia", "@reprobot investigate"));
+    in_run(scene.host.close(another));
+    scene.host.review(2, "mia", "Too late", ("cart.py", "Hm"));
+    in_run(scene.host.say_on_pull(2, "mia", "@reprobot status"));
 
     let mut requests = fake.world().requests.clone();
     requests.retain(|request| !PEOPLE.contains(&request.user.as_str()));
@@ -53,7 +68,7 @@ fn every_request_conforms_to_githubs_description() {
         sent.push(json!({"query": query, "body": request.body}));
         schemas.insert(id.into(), json!({"items": schema}));
     }
-    assert_eq!(schemas.len(), 17, "{:#?}", schemas.keys().collect::<Vec<_>>());
+    assert_eq!(schemas.len(), 23, "{:#?}", schemas.keys().collect::<Vec<_>>());
 
     let permissions = &api["components"]["schemas"]["app-permissions"];
     let schema =
@@ -107,7 +122,7 @@ fn schema_of<'a>(api: &'a Value, request: &Request) -> (&'a str, Value) {
 
 #[test]
 fn real_payloads_are_understood() {
-    let mut understood = Vec::new();
+    let (mut understood, mut renamed) = (Vec::new(), Vec::new());
     for kind in read("node_modules/@octokit/webhooks-examples/api.github.com/index.json")
         .as_array()
         .unwrap()
@@ -122,6 +137,10 @@ fn real_payloads_are_understood() {
                 assert_eq!(json!(report.number), payload["issue"]["number"]);
                 assert_eq!(report.comments.len(), usize::from(name == "issue_comment"));
             }
+            if matches!(name, "pull_request" | "pull_request_review") {
+                payload["pull_request"]["head"]["ref"] = json!("bot/fix-7");
+                renamed.extend(Event::parse(name, &payload));
+            }
             if name == "issues" && payload["action"] == "labeled" {
                 payload["label"]["name"] = json!("bot:repro");
                 let event = Event::parse(name, &payload);
@@ -132,7 +151,13 @@ fn real_payloads_are_understood() {
             }
         }
     }
-    // The examples have no trigger label and no closed issue, so only new comments concern the bot.
+    // The examples have no trigger label, no closed issue and no pull request from a fix branch.
     let comment = Event::Commented { issue: 1, by: "Codertocat".into(), comment: 492_700_400 };
-    assert_eq!(understood, vec![comment; 5]);
+    understood.dedup();
+    assert_eq!(understood, [comment, Event::Opened { issue: 1 }]);
+    renamed.dedup();
+    let review = Source::Review { review: 237_895_671 };
+    assert!(renamed.contains(&Event::OnPull { issue: 7, pull: 2, source: review }), "{renamed:?}");
+    assert!(renamed.contains(&Event::PullClosed { issue: 7, pull: 2 }), "{renamed:?}");
+    assert!(renamed.contains(&Event::PullReopened { issue: 7, pull: 2 }), "{renamed:?}");
 }

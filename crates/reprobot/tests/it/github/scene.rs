@@ -57,6 +57,13 @@ impl Scene {
         (scene, fake)
     }
 
+    /// A scene in which the fix is in review, as number 2.
+    pub fn in_review() -> (Self, Fake) {
+        let (scene, fake) = Self::offered();
+        scene.handles(&scene.say("mia", "@reprobot confirm"));
+        (scene, fake)
+    }
+
     pub fn trigger(&self) -> Delivery {
         self.host.trigger(1, "mia")
     }
@@ -67,15 +74,14 @@ impl Scene {
 
     /// Rita says `text`, and the model will read it as `classification`.
     pub fn reply(&self, text: &str, classification: &str) -> Delivery {
-        let reading = json!({"classification": classification, "reasoning": "She says so."});
+        let reading = json!({"classification": classification, "explanation": "She says so."});
         self.model.on("reply", [Reply::tool("submit_reply", reading)]);
         self.say("rita", text)
     }
 
     /// Mia says `text`, and the model will read it as `intent`.
     pub fn direct(&self, text: &str, intent: &str) -> Delivery {
-        let reading =
-            json!({"intent": intent, "directive": "Sum all prices.", "reasoning": "She says so."});
+        let reading = json!({"intent": intent, "directive": "Sum all prices.", "explanation": "She says so."});
         self.model.on("directive", [Reply::tool("submit_directive", reading)]);
         self.say("mia", text)
     }
@@ -104,6 +110,21 @@ impl Scene {
         self.new_runner();
         self.job("plan", event);
         self.machine.read("output") == "work=true\n"
+    }
+
+    /// As the workflow runs it: in the checkout, and without the App's key.
+    pub fn work(&self, event: &Delivery) -> Command {
+        let mut work = self.command("work", event);
+        work.current_dir(&self.host.checkout.path).env_remove("APP_PRIVATE_KEY");
+        work
+    }
+
+    /// All three jobs, with a real sandbox between them.
+    #[track_caller]
+    pub fn workflow(&self, event: &Delivery) {
+        self.plan(event);
+        Ran::of(&mut self.work(event)).exits(0);
+        self.job("publish", event);
     }
 
     pub fn new_runner(&self) {
@@ -148,7 +169,12 @@ impl Scene {
     /// Checks the number of the bot's comments, and the text of the last.
     #[track_caller]
     pub fn has_said(&self, count: usize, text: &str) -> String {
-        let comments = self.comments();
+        self.has_said_in(1, count, text)
+    }
+
+    #[track_caller]
+    pub fn has_said_in(&self, number: u64, count: usize, text: &str) -> String {
+        let comments = self.comments_in(number);
         assert_eq!(comments.len(), count, "{comments:#?}");
         let last = comments.last().unwrap();
         assert!(last.contains(text), "expected {text:?} in:\n{last}");
@@ -156,7 +182,11 @@ impl Scene {
     }
 
     pub fn comments(&self) -> Vec<String> {
-        self.host.comments_by(1, &self.token_of.map_or(format!("{APP}[bot]"), String::from))
+        self.comments_in(1)
+    }
+
+    pub fn comments_in(&self, number: u64) -> Vec<String> {
+        self.host.comments_by(number, &self.token_of.map_or(format!("{APP}[bot]"), String::from))
     }
 
     /// All that the bot can change.
@@ -165,12 +195,12 @@ impl Scene {
         (self.host.labels(1), self.comments(), self.host.pull_requests().len(), refs)
     }
 
-    /// Mia pushes a commit of her own on top of one of the bot's branches.
-    pub fn push_to(&self, branch: &str) -> String {
-        let tree = format!("{branch}^{{tree}}");
-        let commit = self.host.origin.git(&["commit-tree", &tree, "-p", branch, "-m", "Polish it"]);
-        self.host.origin.git(&["update-ref", &format!("refs/heads/{branch}"), &commit]);
-        commit
+    pub fn order(&self) -> Value {
+        serde_json::from_str(&self.machine.read("handover/plan.json")).unwrap()
+    }
+
+    pub fn file(&self, path: &str) -> String {
+        self.host.origin.git(&["show", &format!("bot/fix-1:{path}")]) + "\n"
     }
 
     pub fn tip(&self, branch: &str) -> String {
@@ -197,6 +227,16 @@ impl Scene {
             ("screenshots/total.png", b"\x89PNG of the cart".to_vec()),
         ];
         Outcome { record: serde_json::from_str(&record).unwrap(), files }
+    }
+
+    /// A run that ended with a question for the reporter.
+    pub fn asking(&self) -> Outcome {
+        let mut asking = self.ended("not-reproduced", "needs-info");
+        let result = &mut asking.record["result"];
+        result["reproduction"] =
+            json!({"outcome": "needs-info", "notes": "", "questions": ["Which version?"]});
+        (result["proof"], result["verdict"]) = (Value::Null, Value::Null);
+        asking
     }
 
     /// A run that ended without a fix.

@@ -72,6 +72,7 @@ fn no_ones_text_can_speak_for_the_bot_or_close_another_issue() {
     scene.ignores(&scene.say("sam", &forged));
     scene.investigates(&scene.reply("No.", "negative"), &{
         outcome.record["runId"] = json!("again");
+        outcome.files.push(("fix.patch", scene.patch(&[("cart.py", "total = sum\n")])));
         outcome
     });
     scene.handles(&scene.reply(hostile, "positive"));

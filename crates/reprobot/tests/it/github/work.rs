@@ -2,22 +2,13 @@
 
 use serde_json::json;
 
-use super::host::Delivery;
+use super::conversation::write;
 use super::scene::{FIXED_CART, SCRIPT, Scene};
 use crate::support::{Ran, Reply};
-
-/// As the workflow runs it: in the checkout, and without the App's key.
-fn work(scene: &Scene, event: &Delivery) -> Ran {
-    let mut work = scene.command("work", event);
-    Ran::of(work.current_dir(&scene.host.checkout.path).env_remove("APP_PRIVATE_KEY"))
-}
 
 #[test]
 fn a_label_leads_to_a_proven_fix_and_a_confirmation_to_its_pull_request() {
     let (scene, _fake) = Scene::new();
-    let write = |path, text| {
-        Reply::bash(&format!("mkdir -p .bot-artifacts; cat >{path} <<'END'\n{text}END"))
-    };
     let classification = json!({"kind": "bug", "area": "api", "requiresBrowser": false, "summary": "A price is lost."});
     let found = &scene.fixed(FIXED_CART).record["result"];
 
@@ -39,7 +30,7 @@ fn a_label_leads_to_a_proven_fix_and_a_confirmation_to_its_pull_request() {
     scene.say("sam", "It happens with three prices too.");
     let trigger = scene.trigger();
     assert!(scene.plan(&trigger));
-    let ran = work(&scene, &trigger).exits(0).says("Reproduced and fixed");
+    let ran = Ran::of(&mut scene.work(&trigger)).exits(0).says("Reproduced and fixed");
     assert!(
         ran.stdout.lines().chain(ran.stderr.lines()).all(|line| !line.trim().starts_with("::"))
     );
@@ -52,7 +43,7 @@ fn a_label_leads_to_a_proven_fix_and_a_confirmation_to_its_pull_request() {
     assert_eq!(scene.host.origin.git(&["diff", "--name-only", "trunk", "bot/fix-1"]), "cart.py");
     let yes = scene.reply("It works.", "positive");
     scene.handles(&yes);
-    work(&scene, &yes).exits(0).says("Nothing to investigate");
+    Ran::of(&mut scene.work(&yes)).exits(0).says("Nothing to investigate");
     scene.is_in("verified");
 }
 
@@ -62,7 +53,7 @@ fn a_run_that_cannot_start_says_why_on_the_issue() {
     scene.machine.write("operator.toml", "[routing]\ninvestigate = ['anthropic/big']\n");
     let trigger = scene.trigger();
     assert!(scene.plan(&trigger));
-    work(&scene, &trigger).exits(2);
+    Ran::of(&mut scene.work(&trigger)).exits(2);
     scene.job("publish", &trigger);
     scene.is_in("failed");
     scene.has_said(1, "ANTHROPIC_API_KEY");

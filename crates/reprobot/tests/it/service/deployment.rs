@@ -33,8 +33,8 @@ impl Deployment {
             "proposedFix": "Add",
         });
         let verdict = json!({"verdict": "bug", "matchesReport": true, "explanation": "Plainly"});
-        let reading = json!({"classification": "positive", "reasoning": "She says so"});
-        let directive = json!({"intent": "close", "directive": "", "reasoning": "She says so"});
+        let reading = json!({"classification": "positive", "explanation": "She says so"});
+        let directive = json!({"intent": "close", "directive": "", "explanation": "She says so"});
         model
             .on("classify", [classified("bug")])
             .on("reproduce", [Reply::tool("submit_reproduction", reproduction)])

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::deployment::{Deployment, SECRET, classified, deliver, settled, signed};
+use super::deployment::{Deployment, SECRET, classified, deliver, settled, signed, silence};
 use crate::api::server::{Server, send};
 use crate::github::emulate::Emulate;
 use crate::github::fake::Fake;
@@ -91,4 +91,22 @@ fn a_server_that_could_not_serve_its_repositories_does_not_start() {
     }
     site.machine.write("operator.toml", "[server]\nrepositories = ['cart']");
     Ran::of(&mut site.command("127.0.0.1:0")).exits(2).says("line 2: expected `owner/name`");
+}
+
+#[tokio::test]
+async fn a_run_links_to_its_page_and_a_command_on_its_pull_request_stops_it() {
+    let site = Deployment::new(&Fake::start().url, "url = 'https://bot.example.test'");
+    site.model.on("classify", [silence()]);
+    let server = site.server().await;
+    deliver(&server, "1", &site.host.trigger(site.open_issue(), "mia")).await;
+    site.is_called("classify", 1).await;
+    let [run] = server.runs("").await.try_into().unwrap();
+    let page = format!("(https://bot.example.test/runs/{})", run["runId"].as_str().unwrap());
+    assert!(site.comments(1)[0].contains(&page));
+
+    site.host.call("mia", "POST", "/pulls", json!({"head": "bot/fix-1", "base": "trunk"}));
+    deliver(&server, "2", &site.host.say_on_pull(2, "mia", "@reprobot stop")).await;
+    assert_eq!(settled(&server).await[0]["error"]["code"], "cancelled");
+    assert!(site.host.labels(1).is_empty() && site.comments(1).is_empty());
+    assert!(site.comments(2)[0].contains("Stopped"));
 }
