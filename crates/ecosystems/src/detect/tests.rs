@@ -177,3 +177,13 @@ fn an_applications_server_is_found_but_not_a_librarys() {
 fn a_packages_plain_requirements_serve_its_tests() {
     has(&setup(&[("setup.py", "setup()"), ("requirements.txt", "click")]), "-r requirements.txt");
 }
+
+#[test]
+fn a_makefile_with_tests_comes_before_a_cmake_project_with_none() {
+    let check = |lists| {
+        let files = [("CMakeLists.txt", lists), ("Makefile", "all:\ntest: all\n"), ("a.c", "")];
+        of(&files).project.checks.into_keys().collect::<Vec<_>>()
+    };
+    assert_eq!(check("add_library(a a.c)"), ["make"]);
+    assert_eq!(check("enable_testing()"), ["ctest"]);
+}

@@ -1,4 +1,4 @@
-//! Builds a project with the first build system that it has.
+//! Builds a project with the first build system that has its tests.
 
 use crate::detect::{Plan, Tree, first_of, going_without};
 use crate::languages::python::install_program;
@@ -18,10 +18,15 @@ pub fn plan(plan: &mut Plan, tree: &Tree) {
         return;
     }
     let build = build_folder(tree);
-    let outputs = if tree.has("CMakeLists.txt") {
+    // A small library often has these only for its users, and keeps its tests in a makefile.
+    let make_has_tests = pattern("^(?:test|check) *:").is_match(&tree.text("Makefile"));
+    let serves = |file| {
+        tree.has(file) && (!make_has_tests || pattern("(?i)test").is_match(&tree.text(file)))
+    };
+    let outputs = if serves("CMakeLists.txt") {
         cmake(plan, tree, build);
         format!("$PWD/{build}")
-    } else if tree.has("meson.build") {
+    } else if serves("meson.build") {
         meson(plan, tree, build);
         format!("$PWD/{build}")
     } else {
