@@ -4,6 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import backlog
 import conversation
 import plan
 import queries
@@ -18,6 +19,7 @@ SECTIONS = {
     "workspaces": workspaces.table,
     "queries": queries.table,
     "scale": scale.table,
+    "backlog": backlog.table,
 }
 
 names = sys.argv[1:] or list(SECTIONS)

@@ -50,11 +50,7 @@ pub enum Lack {
 
 /// The ways to run the report's code in `tree`, the likeliest first.
 pub fn candidates(report: &Report, tree: &Tree) -> Result<Vec<Snippet>, Lack> {
-    // Other people's comments often hold workarounds, and other bugs.
-    let follow_ups = report.comments.iter().filter(|it| Some(&it.author) == report.author.as_ref());
-    let texts = [&report.body].into_iter().chain(follow_ups.map(|comment| &comment.body));
-    let text = plain(&texts.map(String::as_str).collect::<Vec<_>>().join("\n\n"));
-
+    let text = reporters_text(report);
     let errors = Errors::quoted(&report.title, &text);
     let mut blocks = blocks::runnable(&text, tree);
     blocks.truncate(MAX_BLOCKS);
@@ -90,6 +86,23 @@ pub fn candidates(report: &Report, tree: &Tree) -> Result<Vec<Snippet>, Lack> {
     }
     let found: Vec<_> = found.into_iter().take(MAX_CANDIDATES).collect();
     if found.is_empty() { Err(Lack::Code) } else { Ok(found) }
+}
+
+/// Whether the report quotes an error. Without one it has no candidates, whatever the tree.
+pub fn quotes_an_error(report: &Report) -> bool {
+    !Errors::quoted(&report.title, &reporters_text(report)).is_empty()
+}
+
+/// The message of the one crash in a command's output.
+pub fn error_in(output: &str) -> Option<String> {
+    Errors::quoted("", &plain(output)).of(0..0)?.symptoms().pop()
+}
+
+/// Other people's comments often hold workarounds, and other bugs.
+fn reporters_text(report: &Report) -> String {
+    let follow_ups = report.comments.iter().filter(|it| Some(&it.author) == report.author.as_ref());
+    let texts = [&report.body].into_iter().chain(follow_ups.map(|comment| &comment.body));
+    plain(&texts.map(String::as_str).collect::<Vec<_>>().join("\n\n"))
 }
 
 /// The ways to run these blocks as one program. They are in one language.

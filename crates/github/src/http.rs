@@ -112,6 +112,15 @@ impl Http {
     }
 
     pub async fn pages<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
+        self.pages_up_to(path, usize::MAX).await
+    }
+
+    /// Reads no further page once it has `enough` items.
+    pub async fn pages_up_to<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        enough: usize,
+    ) -> Result<Vec<T>> {
         let joiner = if path.contains('?') { '&' } else { '?' };
         let mut all = Vec::new();
         for page in 1.. {
@@ -119,7 +128,9 @@ impl Http {
             let (items, headers): (Vec<T>, _) =
                 self.retrying(|_| self.send_to_repository(Method::GET, &path, None)).await?;
             all.extend(items);
-            if !header(&headers, LINK.as_str()).is_some_and(|links| links.contains("rel=\"next\""))
+            if all.len() >= enough
+                || !header(&headers, LINK.as_str())
+                    .is_some_and(|links| links.contains("rel=\"next\""))
             {
                 break;
             }

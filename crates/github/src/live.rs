@@ -4,13 +4,15 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
+use futures_util::{StreamExt, TryStreamExt, stream};
 use reprobot_git::Git;
-use reprobot_record::report::{IssueRef, Report};
+use reprobot_record::report::{IssueRef, Report, ReportError};
 use reqwest::StatusCode;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use url::Url;
 
+use crate::api::Label;
 use crate::credentials::{Credentials, Kind};
 use crate::http::{Http, none_on};
 use crate::urls::{GITHUB_COM, GitHubUrls};
@@ -18,6 +20,10 @@ use crate::variable;
 
 /// Short, because a person at a terminal is waiting.
 const LONGEST_RETRY_WAIT: Duration = Duration::from_secs(5);
+/// Few, since GitHub limits concurrent requests.
+const READS_AT_ONCE: usize = 4;
+
+type Listed = Result<Report, ReportError>;
 
 /// Fetches an issue with all its comments, with `GITHUB_TOKEN` or `GH_TOKEN` if one is set.
 pub async fn fetch_report(issue: &IssueRef) -> anyhow::Result<Report> {
@@ -56,6 +62,27 @@ impl GitHubRepository {
     /// One read of the REST API. `path` follows `/repos/OWNER/NAME`.
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> anyhow::Result<T> {
         Ok(self.http(Credentials::reader())?.get(path).await?)
+    }
+
+    /// Every open issue with its comments, and the names of the repository's labels.
+    pub async fn open_issues(&self) -> anyhow::Result<(Vec<Listed>, Vec<String>)> {
+        let http = self.http(Credentials::reader())?;
+        let labels: Vec<Label> = http.pages("/labels").await?;
+        let labels = labels.iter().map(|label| label.name().to_owned()).collect();
+        let issues = stream::iter(http.open_issues(usize::MAX).await?).map(async |issue| {
+            let number = &issue["number"];
+            let comments: Vec<Value> = match issue["comments"].as_u64() {
+                Some(0) => Vec::new(),
+                // It may have been deleted since it was listed.
+                _ => none_on(
+                    StatusCode::GONE,
+                    http.pages(&format!("/issues/{number}/comments")).await,
+                )?
+                .unwrap_or_default(),
+            };
+            anyhow::Ok(Report::from_json(json!({"issue": issue, "comments": comments})))
+        });
+        Ok((issues.buffered(READS_AT_ONCE).try_collect().await?, labels))
     }
 
     /// Creates the bot's labels with the user's own token. False if the user has set no token.
@@ -111,6 +138,13 @@ impl GitHubRepository {
 }
 
 impl Http {
+    /// The `most` newest, as GitHub lists them, which is without their comments.
+    pub(crate) async fn open_issues(&self, most: usize) -> anyhow::Result<Vec<Value>> {
+        let mut issues: Vec<Value> = self.pages_up_to("/issues?state=open", most).await?;
+        issues.retain(|issue| issue["pull_request"].is_null());
+        Ok(issues)
+    }
+
     pub(crate) async fn report(&self, repository: &str, number: u64) -> anyhow::Result<Report> {
         let path = format!("/issues/{number}");
         let Some(issue): Option<Value> = none_on(StatusCode::NOT_FOUND, self.get(&path).await)?

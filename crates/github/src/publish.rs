@@ -128,7 +128,13 @@ impl Bot {
                 (by, Work { directive: directive.clone(), ..Work::default() }.for_marker())
             }
             (Event::Commented { by, .. } | Event::Labelled { by, .. }, _) => (by, Work::default()),
-            (Event::Opened { .. } | Event::Edited { .. } | Event::OnPull { .. }, _) => {
+            (
+                Event::Opened { .. }
+                | Event::Edited { .. }
+                | Event::OnPull { .. }
+                | Event::Requested { .. },
+                _,
+            ) => {
                 return Ok(Some(Work::default()));
             }
             _ => return Ok(None),

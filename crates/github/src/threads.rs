@@ -46,6 +46,20 @@ impl Bot {
         Ok(self.http.issue(issue).await?.and_then(|issue| Issue::from(issue).state()))
     }
 
+    /// The number of the bot's open pull request for the issue.
+    pub async fn pull_request(&self, issue: u64) -> Result<Option<u64>> {
+        Ok(self.http.open_pull_from(&fix_branch(issue)).await?.map(|pull| pull.number))
+    }
+
+    /// The newest open issues, without their comments. A run can do without them.
+    pub async fn open_reports(&self) -> Vec<Report> {
+        const ENOUGH: usize = 500;
+        let issues = self.http.open_issues(ENOUGH).await;
+        let issues =
+            issues.inspect_err(|error| tracing::warn!("cannot list the open issues: {error}"));
+        issues.into_iter().flatten().flat_map(Report::from_json).collect()
+    }
+
     /// An event for each open issue that still has the trigger label, as if it had just been added.
     pub async fn missed_triggers(&self) -> Result<Vec<Event>> {
         let mut events = Vec::new();

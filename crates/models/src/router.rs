@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use reprobot_record::run::{Policy, Requested, Target};
+use reprobot_record::run::{Accounting, Policy, Requested, Target};
 use reprobot_record::stage::Role;
 
 use crate::config::{Config, ConfigError, Limits};
@@ -92,6 +92,13 @@ impl Router {
     /// Whether no model of `role` counts against a dollar limit.
     pub fn is_free(&self, role: Role) -> bool {
         self.0.routes[&role].iter().all(|model| model.budgeted_price() == Price::FREE)
+    }
+
+    /// What this usage of `target` counts for against a dollar limit. `None` if it was not reported.
+    pub fn budgeted_usd(&self, target: &Target, usage: Accounting) -> Option<f64> {
+        Some(
+            self.model(target)?.budgeted_price().at_most(usage.input_tokens?, usage.output_tokens?),
+        )
     }
 
     /// What limits `target` without stopping it, with the remedy.

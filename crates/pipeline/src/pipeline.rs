@@ -8,7 +8,9 @@ mod challenge;
 mod classify;
 mod diagnose;
 mod fix;
+mod other_issues;
 mod ready_made;
+mod recheck;
 mod reproduce;
 mod revise;
 mod run;
@@ -30,6 +32,7 @@ use reprobot_workspace::{Codebase, browser};
 use self::classify::classify;
 use self::diagnose::{diagnose, look_for_a_lead};
 use self::fix::{Start, fix};
+pub use self::other_issues::OtherIssue;
 use self::reproduce::reproduce;
 use self::run::Run;
 use self::verify::verify;
@@ -50,6 +53,8 @@ pub struct Assignment {
     /// A run to go on from: its reproduction is kept, and its fix is proven again or revised.
     /// If it has no proof, the bug is reproduced anew, and the fixer starts from its fix.
     pub earlier: Option<Results>,
+    /// Open issues on which a proven fix is tried too.
+    pub other_issues: Vec<OtherIssue>,
     /// How long the history may be searched.
     pub search_time: Duration,
     /// A read-only token for the model's `gh`.
@@ -85,6 +90,7 @@ pub async fn investigate(
     }
     let proven = assignment.earlier.as_ref().filter(|earlier| earlier.findings.proof.is_some());
     let conclusion = match (proven, session) {
+        (Some(earlier), None) => Box::pin(recheck::recheck(&mut run, earlier)).await,
         (Some(earlier), _) => Box::pin(revise::revise(&mut run, session, earlier)).await,
         (None, Some(session)) => Box::pin(with_model(&mut run, session)).await,
         (None, None) => Box::pin(ready_made::without_model(&mut run)).await,
@@ -103,6 +109,9 @@ async fn with_model(run: &mut Run<'_>, session: &Session) -> Result<Conclusion> 
     let prover = run.prepare().await?;
     let base_checks = run.assignment.fix.then(|| prover.base_checks.run_for(&[]));
     let conclusion = alongside(base_checks, Box::pin(stages(run, &prover, session))).await?;
+    if conclusion.0 == Outcome::Fixed {
+        if_possible(session, Box::pin(other_issues::note_those_mended(run, &prover))).await;
+    }
     Ok(needs_a_witness(conclusion, &mut run.results.findings))
 }
 

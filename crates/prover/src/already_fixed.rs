@@ -4,20 +4,24 @@ use reprobot_ecosystems::layout::{is_manifest, is_prose};
 use reprobot_git::Changes;
 use reprobot_record::claims::{Classification, Reproduction};
 use reprobot_record::commit::Commit;
-use reprobot_record::findings::Witness;
+use reprobot_record::findings::{Findings, Witness};
 use reprobot_workspace::Checkout;
 
 use crate::edit::Edit;
-use crate::reproduction::{Failing, admit, observe};
+use crate::reproduction::{Failing, admit, observe, stored};
 use crate::ruling::refuse;
 use crate::sighting::passes_needed;
 use crate::{Disproof, Experiment, Portable, Proven, Prover, Result, Sighting, ruling};
+
+const ADVICE: &str = "If you know the commit that fixed it, give that as `fixedBy` instead. Otherwise leave both out.";
 
 /// Where the bug is said to show.
 #[derive(Clone, Copy)]
 pub enum Past<'a> {
     /// At the tag of this release.
     Release(&'a str),
+    /// At a commit where it was proven before.
+    Commit(&'a Commit),
     /// At the base commit with this revision undone, which needs only today's dependencies.
     Undoing(&'a str),
 }
@@ -40,7 +44,18 @@ pub async fn prove(
 
     let (then, undone, place) = match past {
         Past::Release(name) => {
-            (release(base, name, &experiment, &files).await?, None, format!("At {name}"))
+            let Some(commit) = base.codebase.repository.release(name, &base.commit).await? else {
+                return refuse(format!("`{name}` is not the tag of an earlier release."), ADVICE);
+            };
+            (
+                carried_to(base, &commit, name, &experiment, &files).await?,
+                None,
+                format!("At {name}"),
+            )
+        }
+        Past::Commit(commit) => {
+            let name = commit.short();
+            (carried_to(base, commit, name, &experiment, &files).await?, None, format!("At {name}"))
         }
         Past::Undoing(revision) => {
             let (commit, undoing) = undoing(base, revision).await?;
@@ -55,6 +70,24 @@ pub async fn prove(
     Ok(failing)
 }
 
+/// Shows that a bug which an `earlier` run proved, with the files of `patch`, has gone since.
+pub async fn prove_again(
+    prover: &Prover,
+    earlier: &Findings,
+    patch: &[u8],
+) -> Result<Proven<Failing>> {
+    let base = &prover.checkout;
+    let (claim, experiment) = stored(base, earlier)?;
+    let portable = Portable { experiment: &experiment, patch, origin: &earlier.base_commit };
+    let (Some(files), Some(proof)) =
+        (portable.files_for(base, &base.commit).await?, &earlier.proof)
+    else {
+        return refuse("The reproduction's files no longer apply.", "");
+    };
+    let past = proof.undone.as_deref().map_or(Past::Commit(&proof.commit), Past::Undoing);
+    prove(prover, claim, earlier.classification.as_ref(), files, past).await
+}
+
 async fn ensure_passes(experiment: &Experiment, now: &Checkout, times: u32) -> Result<()> {
     let seen = experiment.run_while_passing(now, times).await?;
     if seen.sighting == Sighting::Gone && now.build_failure.is_none() {
@@ -66,24 +99,21 @@ async fn ensure_passes(experiment: &Experiment, now: &Checkout, times: u32) -> R
     )
 }
 
-/// The release `name`, set up and built, with the reproduction's `files`.
-async fn release(
+/// `commit`, which messages call `name`, set up and built, with the reproduction's `files`.
+async fn carried_to(
     base: &Checkout,
+    commit: &Commit,
     name: &str,
     experiment: &Experiment,
     files: &Changes,
 ) -> Result<Checkout> {
-    const ADVICE: &str = "If you know the commit that fixed it, give that as `fixedBy` instead. Otherwise leave both out.";
     let repository = &base.codebase.repository;
-    let Some(commit) = repository.release(name, &base.commit).await? else {
-        return refuse(format!("`{name}` is not the tag of an earlier release."), ADVICE);
-    };
     let patch = repository.patch(&base.commit, files).await?;
     let portable = Portable { experiment, patch: &patch, origin: &base.commit };
-    let Some(carried) = portable.files_for(base, &commit).await? else {
+    let Some(carried) = portable.files_for(base, commit).await? else {
         return refuse(format!("Its files cannot be carried back to {name}."), ADVICE);
     };
-    match base.codebase.prepare(&commit).await? {
+    match base.codebase.prepare(commit).await? {
         Ok(then) => Ok(then.with(&carried)),
         Err(_) => refuse(format!("The project's set-up fails at {name}."), ADVICE),
     }

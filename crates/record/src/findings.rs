@@ -33,6 +33,9 @@ pub struct Findings {
     pub verdict: Option<Verdict>,
     /// The last claim. It holds only if `proof.fix` is present.
     pub fix: Option<Fix>,
+    /// Other open issues whose reproductions fail at the base commit, and pass with the fix.
+    #[serde(default)]
+    pub also_mends: Vec<u64>,
     pub history: History,
     /// The project's own frames in the failing output, innermost first.
     pub frames: Vec<Location>,

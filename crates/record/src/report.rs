@@ -32,6 +32,7 @@ pub struct Report {
     /// `owner/name`
     pub repository: Option<String>,
     pub number: Option<u64>,
+    pub labels: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -82,7 +83,9 @@ impl Report {
     pub fn parse(bytes: &[u8]) -> Result<Self, ReportError> {
         match <[_; 1]>::try_from(Self::parse_within(MAX_REPORT_BYTES, bytes)?) {
             Ok([report]) => report,
-            Err(reports) => Err(ReportError::Several(reports.len())),
+            Err(reports) => {
+                Err(ReportError::Several(reports.into_iter().collect::<Result<Vec<_>, _>>()?.len()))
+            }
         }
     }
 
@@ -137,7 +140,7 @@ impl Report {
         }
         let text = decode(bytes)?;
         if json::is_meant(&text) {
-            Ok(json::entries(&text)?.into_iter().map(Self::from_json).collect())
+            Ok(json::entries(&text)?.into_iter().map(|entry| Self::from_json(entry?)).collect())
         } else if json::is_wrapped(&text) {
             Err(ReportError::BrokenJson("line 1 is a comment or a code fence".into()))
         } else if text.len() > MAX_REPORT_BYTES {

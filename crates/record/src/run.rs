@@ -89,6 +89,10 @@ impl RunRecord {
         }
     }
 
+    pub fn was_cancelled(&self) -> bool {
+        self.error.as_ref().is_some_and(|error| error.code == ErrorCode::Cancelled)
+    }
+
     pub fn findings(&self) -> Option<&Findings> {
         match &self.result {
             Some(RunResult::Investigation(findings)) => Some(findings),

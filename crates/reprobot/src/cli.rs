@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    backtest, doctor, github, init, investigate, prove, replay, runs, serve, triage,
+    backlog, backtest, doctor, github, init, investigate, prove, replay, runs, serve, triage,
 };
 use crate::settings::Settings;
 
@@ -28,6 +28,8 @@ enum Command {
     Replay(replay::Args),
     /// Triage reports with one model call each, and no checkout
     Triage(triage::Args),
+    /// Sort all open issues by their next move: already fixed, duplicate, fix to review, decide, ask
+    Backlog(backlog::Args),
     /// Query the record of runs
     Runs(runs::Args),
     /// Write a repository's config and workflow
@@ -53,6 +55,7 @@ impl Cli {
             Command::Prove(args) => args.run(settings).await,
             Command::Replay(args) => args.run(settings).await,
             Command::Triage(args) => args.run(settings).await,
+            Command::Backlog(args) => args.run(settings).await,
             Command::Runs(args) => args.run(settings).await,
             Command::Init(args) => args.run(settings).await,
             Command::Doctor(args) => args.run(settings).await,

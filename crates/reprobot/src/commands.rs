@@ -1,6 +1,8 @@
 //! One module for each subcommand.
 
+pub mod backlog;
 pub mod backtest;
+mod budget;
 pub mod doctor;
 pub mod github;
 pub mod init;

@@ -11,7 +11,7 @@ use reprobot_ecosystems::snippet::Snippet;
 use reprobot_git::Repository;
 use reprobot_models::{Session, SessionOptions};
 use reprobot_pipeline::Skills;
-use reprobot_pipeline::pipeline::{self, Assignment, Results};
+use reprobot_pipeline::pipeline::{self, Assignment, OtherIssue, Results};
 use reprobot_record::event::Events;
 use reprobot_record::findings::{Attachments, Findings};
 use reprobot_record::redact::Redacted;
@@ -58,6 +58,8 @@ pub struct Investigation {
     /// A run to go on from: its reproduction is kept, and its fix is proven again or revised.
     /// If it has no proof, the bug is reproduced anew, and the fixer starts from its fix.
     pub earlier: Option<Earlier>,
+    /// Open issues on which a proven fix is tried too.
+    pub other_issues: Vec<OtherIssue>,
     /// How long the history may be searched.
     pub search_time: Duration,
     /// Can only lower the operator's limit.
@@ -81,6 +83,7 @@ impl Investigation {
             fix: true,
             given: None,
             earlier: None,
+            other_issues: Vec::new(),
             search_time: Duration::from_secs(DEFAULT_SEARCH_SECONDS),
             max_cost_usd: None,
             run_id: None,
@@ -219,6 +222,7 @@ impl Runner {
                 fix,
                 given,
                 earlier: from,
+                other_issues: job.other_issues,
                 search_time,
                 github_token,
             },

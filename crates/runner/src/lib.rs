@@ -11,6 +11,8 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use reprobot_models::{RouteError, Router, Session, SessionOptions};
+pub use reprobot_pipeline::pipeline::OtherIssue;
+pub use reprobot_pipeline::triage::Tracker;
 use reprobot_record::event::Events;
 use reprobot_record::redact::Redacted;
 use reprobot_record::report::Report;

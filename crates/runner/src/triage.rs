@@ -1,19 +1,22 @@
 //! A recorded triage: checked, then accepted, then run.
 
+use std::pin::pin;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use reprobot_models::{RouteError, Session, SessionOptions};
-use reprobot_pipeline::triage::Prompt;
+use reprobot_pipeline::triage::{Prompt, Tracker};
 use reprobot_record::report::Report;
 use reprobot_record::run::{ErrorCode, Mode, Requested, RunError, RunRecord, RunResult, State};
 use reprobot_record::stage::Role;
 use reprobot_store::{self as store, Filter, IdempotencyKey, KeyUse};
+use tokio_util::sync::CancellationToken;
 
 use crate::{Runner, new_run_id, note_session};
 
 pub struct TriageRequest {
     pub report: Report,
+    pub tracker: Tracker,
     /// Record the prompt and the route, and call nothing.
     pub dry_run: bool,
     pub requested: Requested,
@@ -24,8 +27,8 @@ pub struct TriageRequest {
 
 impl TriageRequest {
     pub fn new(report: Report) -> Self {
-        let requested = Requested::default();
-        Self { report, dry_run: false, requested, timeout: None, max_cost_usd: None }
+        let (tracker, requested) = Default::default();
+        Self { report, tracker, dry_run: false, requested, timeout: None, max_cost_usd: None }
     }
 }
 
@@ -64,7 +67,7 @@ impl Runner {
     }
 
     pub fn prepare_triage(&self, request: TriageRequest) -> Result<Triage, RouteError> {
-        let TriageRequest { report, dry_run, requested, timeout, max_cost_usd } = request;
+        let TriageRequest { report, tracker, dry_run, requested, timeout, max_cost_usd } = request;
         let run_id = new_run_id();
         let session = self.session(SessionOptions {
             dry_run,
@@ -74,7 +77,7 @@ impl Runner {
             events: self.tally(),
             ..SessionOptions::new(&run_id, Role::Triage)
         })?;
-        let prompt = reprobot_pipeline::triage::prompt(&report, &session);
+        let prompt = reprobot_pipeline::triage::prompt(&report, &tracker, &session);
 
         let mut record = self.new_record(run_id, Mode::RecordedTriage, &report);
         record.dry_run = dry_run;
@@ -94,6 +97,17 @@ impl Triage {
     /// Stores the run, unless `key` has been used before.
     pub async fn accept(&self, key: Option<IdempotencyKey>) -> store::Result<Option<KeyUse>> {
         self.runner.store.save_once(&self.record, key).await
+    }
+
+    /// As [`Self::run`], but `stop` cancels it.
+    pub async fn run_until(self, stop: &CancellationToken) -> store::Result<RunRecord> {
+        let (store, run_id) = (self.runner.store.clone(), self.record.run_id.clone());
+        let mut run = pin!(self.run());
+        if let Some(record) = stop.run_until_cancelled(&mut run).await {
+            return record;
+        }
+        store.cancel(&run_id).await?;
+        run.await
     }
 
     /// Carries out an accepted run, and returns its record once that is durable.

@@ -1,14 +1,19 @@
-//! The dashboard: pages rendered here, with no script and nothing from another host.
+//! The dashboard: pages rendered here, with one script of its own and nothing from another host.
 
+mod actions;
+mod backlog;
+mod board;
 mod filters;
 mod lists;
+mod markdown;
+mod paging;
 mod run;
 mod sign_in;
 
 use std::sync::{Arc, LazyLock};
 
 use axum::http::{HeaderMap, HeaderValue, header};
-use axum::response::{Html, IntoResponse, Response};
+use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use axum::{Router, middleware};
 use minijinja::{Environment, UndefinedBehavior, Value, context};
@@ -18,8 +23,8 @@ use crate::App;
 use crate::refusal::{Code, Refusal};
 
 /// Should a stranger's text ever escape into a page, it still could not run or load anything.
-const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; \
-                      base-uri 'none'; frame-ancestors 'none'";
+const POLICY: &str = "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; \
+                      img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 macro_rules! templates {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../templates/", $name)))),*] };
@@ -31,9 +36,11 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
     environment.set_undefined_behavior(UndefinedBehavior::Chainable);
     filters::add_to(&mut environment);
     let all = templates![
+        "account.html",
         "activity.html",
+        "backlog.html",
         "board.html",
-        "findings.html",
+        "column.html",
         "layout.html",
         "parts.html",
         "problem.html",
@@ -55,19 +62,24 @@ pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
         })
     };
     Router::new()
-        .route("/", get(lists::board))
+        .route("/", get(board::page))
+        .route("/board/{column}", get(board::column))
+        .route("/backlog", get(backlog::page))
         .route("/runs", get(lists::runs))
         .route("/runs/{runId}", get(run::page))
-        .route("/runs/{runId}/cancel", post(run::cancel))
+        .route("/runs/{runId}/cancel", post(actions::cancel))
+        .route("/runs/{runId}/again", post(actions::again))
         .route("/runs/{runId}/files/{*name}", get(run::file))
         .route("/spend", get(lists::spend))
         .route_layer(middleware::from_fn_with_state(app.clone(), sign_in::require))
-        .route("/sign-in", post(sign_in::submit))
+        // Every page shows the form to someone who is not signed in.
+        .route("/sign-in", get(async || Redirect::to("/")).post(sign_in::submit))
         .route("/sign-out", post(sign_in::sign_out))
         .route(
             "/assets/style.css",
             asset("text/css; charset=utf-8", include_str!("../assets/style.css")),
         )
+        .route("/assets/live.js", asset("text/javascript", include_str!("../assets/live.js")))
         .route("/assets/logo.svg", asset("image/svg+xml", include_str!("../assets/logo.svg")))
         .fallback(not_found)
         .layer(SetResponseHeaderLayer::overriding(
@@ -76,9 +88,12 @@ pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
         ))
 }
 
-/// A page for a browser, and JSON for anyone else.
 async fn not_found(headers: HeaderMap) -> Response {
-    let refusal = Refusal::new(Code::NotFound, "there is nothing at this address");
+    refuse(&headers, Refusal::new(Code::NotFound, "there is nothing at this address"))
+}
+
+/// A page for a browser, and JSON for anyone else.
+pub fn refuse(headers: &HeaderMap, refusal: Refusal) -> Response {
     match headers.get(header::ACCEPT).and_then(|accept| accept.to_str().ok()) {
         Some(accept) if accept.contains("text/html") => ErrorPage(refusal).into_response(),
         _ => refusal.into_response(),
@@ -109,8 +124,8 @@ impl<E: Into<Refusal>> From<E> for ErrorPage {
 
 impl IntoResponse for ErrorPage {
     fn into_response(self) -> Response {
-        let (status, message) = (self.0.status(), filters::capitalized(&self.0.error.message));
-        let page = render("problem.html", context!(title => status.canonical_reason(), message));
+        let status = self.0.status();
+        let page = render("problem.html", context!(message => &*self.0.error.message));
         (status, page).into_response()
     }
 }

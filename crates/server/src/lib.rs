@@ -15,21 +15,22 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use axum::http::{HeaderValue, header};
+use axum::http::{HeaderMap, HeaderValue, header};
 use axum::routing::post;
 use axum::serve::ListenerExt;
-pub use config::Config;
 use futures_util::future::{OptionFuture, join};
-use metrics::Metrics;
-use refusal::{Code, Refusal};
 use reprobot_runner::Runner;
-pub use service::GitHub;
-use service::Service;
-pub use token::Token;
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tower_http::set_header::SetResponseHeaderLayer;
+
+pub use config::Config;
+use metrics::Metrics;
+use refusal::{Code, Refusal};
+pub use service::GitHub;
+use service::Service;
+pub use token::Token;
 
 /// How long shutdown waits for clients once all work has ended. A client may have stalled.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
@@ -91,8 +92,9 @@ fn routes(app: &Arc<App>) -> Router {
     api::routes(app)
         .merge(dashboard::routes(app))
         .route("/webhooks/github", post(webhook::receive))
-        .method_not_allowed_fallback(async || {
-            Refusal::new(Code::MethodNotAllowed, "this address does not take that method")
+        .method_not_allowed_fallback(async |headers: HeaderMap| {
+            let message = "this address does not take that method";
+            dashboard::refuse(&headers, Refusal::new(Code::MethodNotAllowed, message))
         })
         .layer((
             always(header::X_CONTENT_TYPE_OPTIONS, "nosniff"),

@@ -20,7 +20,8 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use jiff::Timestamp;
 use reprobot_github::{Bot, Credentials, Event, GitHubUrls, NewIssues};
-use reprobot_runner::Runner;
+use reprobot_record::redact::Redacted;
+use reprobot_runner::{Runner, new_run_id};
 use reprobot_store::Queue;
 use tokio::sync::Notify;
 use url::Url;
@@ -101,6 +102,25 @@ impl Service {
         let is_new = self.runner.store.enqueue(&payload.job(id)).await?;
         self.queue_changed.notify_waiters();
         Ok(is_new)
+    }
+
+    /// Starts a run on the word of someone who holds the server's token. The error says why not.
+    pub async fn request(
+        &self,
+        repository: &str,
+        issue: u64,
+        directive: Option<Redacted>,
+    ) -> anyhow::Result<()> {
+        let id = new_run_id();
+        let event = Event::Requested { issue, id: id.clone(), directive };
+        // The job decides again in its turn. Deciding now gives the person an answer.
+        let plan =
+            self.bots[repository].decide(&event, || Ok(self.runner.reading_session()?)).await?;
+        if let Some(why) = plan.idle {
+            anyhow::bail!(why);
+        }
+        self.accept(&format!("request {id}"), repository, event).await?;
+        Ok(())
     }
 
     /// Works until the future is dropped. Whatever is unfinished then passes to the next process.

@@ -21,6 +21,7 @@ pub type Transaction = sqlx::Transaction<'static, Any>;
 const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/1_first.sql"),
     include_str!("../migrations/2_sign_outs_and_health.sql"),
+    include_str!("../migrations/3_backlog.sql"),
 ];
 
 const SQLITE_SESSION: &str = "PRAGMA busy_timeout = 20000; PRAGMA synchronous = FULL; \

@@ -3,6 +3,7 @@
 //! Any number of processes may share one store. Each query is written once, for both databases;
 //! only `database` and `owner` know which is in use.
 
+mod backlog;
 mod board;
 mod database;
 mod error;

@@ -5,11 +5,14 @@ use std::str::FromStr;
 
 use futures_util::TryStreamExt;
 use jiff::Timestamp;
+use reprobot_record::findings::Reason;
 use reprobot_record::run::{Mode, RunRecord, RunResult, State};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use sqlx::AssertSqlSafe;
+use sqlx::any::AnyArguments;
+use sqlx::query::QueryAs;
+use sqlx::{Any, AssertSqlSafe};
 
 use crate::database::text;
 use crate::runs::repository_key;
@@ -68,7 +71,7 @@ pub struct Summary {
     pub repository: Option<String>,
     pub issue_number: Option<u64>,
     pub title: String,
-    /// The outcome, the decision or the error code.
+    /// The outcome or `already-fixed`, the decision or the error code.
     pub result: Option<String>,
     pub cost_usd: Option<f64>,
     pub runtime_ms: u64,
@@ -78,6 +81,11 @@ impl Summary {
     pub fn of(record: &RunRecord) -> Self {
         let result = match (&record.error, &record.result) {
             (Some(error), _) => Some(error.code.to_string()),
+            (_, Some(RunResult::Investigation(found)))
+                if found.reason == Some(Reason::AlreadyFixed) =>
+            {
+                Some(Reason::AlreadyFixed.to_string())
+            }
             (_, Some(RunResult::Investigation(found))) => found.outcome.map(|it| it.to_string()),
             (_, Some(RunResult::Triage(result))) => Some(result.triage.decision.to_string()),
             (_, Some(RunResult::Change(proof))) => Some(proof.outcome.to_string()),
@@ -108,36 +116,30 @@ impl Store {
         self.page("summary", filter, limit).await
     }
 
+    /// The cursor of the page of `limit` runs before `filter`'s. `None` if that is the first page.
+    pub async fn newer(&self, filter: &Filter, limit: usize) -> Result<Option<Cursor>> {
+        let matching = filter.sql(">=");
+        let sql = format!("{matching} ORDER BY created_at, id LIMIT 1 OFFSET $8");
+        let query = filter.bind(sqlx::query_as(AssertSqlSafe(sql)), limit);
+        let row = query.fetch_optional(&self.database.reads).await?;
+        Ok(row.map(|(created_at, run_id)| Cursor { created_at, run_id }))
+    }
+
     async fn page<T: DeserializeOwned>(
         &self,
         column: &'static str,
         filter: &Filter,
         limit: usize,
     ) -> Result<Page<T>> {
-        // Spelled out, so that SQLite can see that its own index serves.
-        let of_issue =
-            if filter.issue_number.is_some() { "issue_number = $5" } else { "$5 IS NULL" };
+        let matching = filter.sql("<");
         // The inner query reads only the index; the outer one reads only the page.
         let sql = format!(
-            "SELECT page.created_at, page.id, runs.{column} FROM (SELECT created_at, id FROM runs \
-             WHERE created_at >= $1 AND (created_at, id) < ($2, $3) \
-             AND ($4 IS NULL OR repository = $4) AND {of_issue} \
-             AND ($6 IS NULL OR state = $6) AND ($7 IS NULL OR mode = $7) \
-             ORDER BY created_at DESC, id DESC LIMIT $8) AS page \
+            "SELECT page.created_at, page.id, runs.{column} \
+             FROM ({matching} ORDER BY created_at DESC, id DESC LIMIT $8) AS page \
              JOIN runs ON runs.id = page.id ORDER BY page.created_at DESC, page.id DESC"
         );
-        let start = Cursor { created_at: i64::MAX, run_id: String::new() };
-        let cursor = filter.cursor.as_ref().unwrap_or(&start);
-        let mut rows = sqlx::query_as::<_, (i64, String, String)>(AssertSqlSafe(sql))
-            .bind(filter.since.map_or(i64::MIN, Timestamp::as_millisecond))
-            .bind(cursor.created_at)
-            .bind(&cursor.run_id)
-            .bind(filter.repository.as_deref().map(repository_key))
-            .bind(filter.issue_number.map(u64::cast_signed))
-            .bind(filter.state.map(|state| state.to_string()))
-            .bind(filter.mode.map(|mode| mode.to_string()))
-            .bind(i64::try_from(limit).unwrap_or(i64::MAX).saturating_add(1))
-            .fetch(&self.database.reads);
+        let query = sqlx::query_as::<_, (i64, String, String)>(AssertSqlSafe(sql));
+        let mut rows = filter.bind(query, limit.saturating_add(1)).fetch(&self.database.reads);
 
         let (mut runs, mut bytes, mut last) = (Vec::new(), 0, None);
         while let Some((created_at, run_id, json)) = rows.try_next().await? {
@@ -149,5 +151,36 @@ impl Store {
             last = Some(Cursor { created_at, run_id });
         }
         Ok(Page { runs, next: None })
+    }
+}
+
+type Query<'a, Row> = QueryAs<'a, Any, Row, AnyArguments>;
+
+impl Filter {
+    /// Selects the matching runs on one `side` of the cursor.
+    fn sql(&self, side: &str) -> String {
+        // Spelled out, so that SQLite can see that its own index serves.
+        let of_issue = if self.issue_number.is_some() { "issue_number = $5" } else { "$5 IS NULL" };
+        format!(
+            "SELECT created_at, id FROM runs \
+             WHERE created_at >= $1 AND (created_at, id) {side} ($2, $3) \
+             AND ($4 IS NULL OR repository = $4) AND {of_issue} \
+             AND ($6 IS NULL OR state = $6) AND ($7 IS NULL OR mode = $7)"
+        )
+    }
+
+    /// Gives the values of [`Self::sql`], and `count` as `$8`.
+    fn bind<'a, Row>(&self, query: Query<'a, Row>, count: usize) -> Query<'a, Row> {
+        let start = Cursor { created_at: i64::MAX, run_id: String::new() };
+        let cursor = self.cursor.clone().unwrap_or(start);
+        query
+            .bind(self.since.map_or(i64::MIN, Timestamp::as_millisecond))
+            .bind(cursor.created_at)
+            .bind(cursor.run_id)
+            .bind(self.repository.as_deref().map(repository_key))
+            .bind(self.issue_number.map(u64::cast_signed))
+            .bind(self.state.map(|state| state.to_string()))
+            .bind(self.mode.map(|mode| mode.to_string()))
+            .bind(i64::try_from(count).unwrap_or(i64::MAX))
     }
 }

@@ -44,13 +44,16 @@ impl Store {
         Ok(transaction.commit().await?)
     }
 
-    /// Deletes the ended runs that began before `cutoff`, with their events and files.
+    /// Deletes the ended runs that began before `cutoff`, with their events and files, and the
+    /// backlog results of that age.
     pub async fn forget_runs(&self, cutoff: Timestamp) -> Result<()> {
         // In portions, so that other writers get their turn.
         let sql = "DELETE FROM runs WHERE id IN (SELECT id FROM runs \
                    WHERE created_at < $1 AND state NOT IN ('accepted', 'running') LIMIT 500)";
         let delete = || sqlx::query(sql).bind(cutoff.as_millisecond());
         while delete().execute(&self.database.writes).await?.rows_affected() > 0 {}
+        let sheets = sqlx::query("DELETE FROM backlogs WHERE made_at < $1");
+        sheets.bind(cutoff.as_millisecond()).execute(&self.database.writes).await?;
         Ok(())
     }
 

@@ -176,6 +176,13 @@ impl Repository {
         self.git().run(&["log", "--max-count=1", "--format=%s", commit]).await
     }
 
+    /// One line of a file, counted from 1.
+    pub async fn line(&self, commit: &Commit, path: &str, number: u32) -> Option<String> {
+        let file = self.git().bytes(&["cat-file", "blob", &format!("{commit}:{path}")], b"").await;
+        let index = number.checked_sub(1)? as usize;
+        String::from_utf8_lossy(&file.ok()?).lines().nth(index).map(String::from)
+    }
+
     /// The subject, the rest of the message, and the diff against the first parent.
     pub async fn show(&self, commit: &Commit) -> Result<String> {
         self.git()

@@ -36,7 +36,12 @@ pub fn decide(issue: &Issue, event: &Event, facts: &Facts) -> Decided {
         Event::PullClosed { .. } => case.pull_closed(),
         Event::PullReopened { .. } => case.pull_reopened(),
         _ if issue.is_locked => rest("the issue is locked, so no result could be posted"),
-        Event::Dispatched { ref by, ref directive, .. } => case.dispatched(by, directive.clone()),
+        Event::Dispatched { ref by, .. } if !case.is_maintainer(by)? => {
+            rest("only a maintainer can ask for an investigation")
+        }
+        Event::Dispatched { ref directive, .. } | Event::Requested { ref directive, .. } => {
+            case.requested(directive.clone())
+        }
         Event::Opened { .. } => case.opened(),
         Event::Edited { ref by, at, .. } => case.edited(by, at),
     }
@@ -75,9 +80,8 @@ impl Case<'_> {
         }
     }
 
-    fn dispatched(&self, by: &str, directive: Option<Redacted>) -> Decided {
+    fn requested(&self, directive: Option<Redacted>) -> Decided {
         match self.obstacle() {
-            _ if !self.is_maintainer(by)? => rest("only a maintainer can ask for an investigation"),
             Some(Notice::Busy) => rest("an investigation is under way"),
             Some(_) => rest("the bot's pull request for this issue is open; close it first"),
             None => self.start(Work { directive, ..self.work() }),

@@ -25,6 +25,12 @@ pub enum Event {
         by: String,
         directive: Option<Redacted>,
     },
+    /// Asked for on the dashboard, whose token stands for a maintainer. `id` tells one time from the next.
+    Requested {
+        issue: u64,
+        id: String,
+        directive: Option<Redacted>,
+    },
     Commented {
         issue: u64,
         by: String,
@@ -134,6 +140,7 @@ impl Event {
         match *self {
             Self::Labelled { issue, .. }
             | Self::Dispatched { issue, .. }
+            | Self::Requested { issue, .. }
             | Self::Commented { issue, .. }
             | Self::Opened { issue }
             | Self::Edited { issue, .. }

@@ -47,7 +47,7 @@ pub(super) async fn first_proven(
 ) -> Result<Option<Proven<Failing>>> {
     for snippet in snippets(run)?.unwrap_or_default() {
         let attempt = async {
-            let (claim, files) = claim_of(run, snippet)?;
+            let (claim, files) = claim_of(snippet, run.assignment.given.is_some())?;
             let failing = reproduction::prove(
                 &prover.checkout,
                 &claim,
@@ -107,7 +107,7 @@ async fn proven_at_a_release(
     let Some(release) = release else { return Ok(None) };
     for snippet in snippets(run)?.unwrap_or_default() {
         let attempt = async {
-            let (claim, files) = claim_of(run, snippet)?;
+            let (claim, files) = claim_of(snippet, run.assignment.given.is_some())?;
             let claim = Reproduction {
                 outcome: Attempt::NotReproduced,
                 reported_release: Some(release.clone().try_into()?),
@@ -133,10 +133,13 @@ fn snippets(run: &Run) -> Result<Result<Vec<Snippet>, Lack>> {
     }
 }
 
-fn claim_of(run: &Run, snippet: Snippet) -> Result<(Reproduction, Changes), Unproven> {
-    let (notes, approach, timeout_seconds) = match run.assignment.given {
-        Some(_) => ("A maintainer gave this command.", Approach::Command, None),
-        None => ("This is the reporter's own code.", Approach::Script, Some(SNIPPET_SECONDS)),
+pub(super) fn claim_of(
+    snippet: Snippet,
+    is_given: bool,
+) -> Result<(Reproduction, Changes), Unproven> {
+    let (notes, approach, timeout_seconds) = match is_given {
+        true => ("A maintainer gave this command.", Approach::Command, None),
+        false => ("This is the reporter's own code.", Approach::Script, Some(SNIPPET_SECONDS)),
     };
     let claim = Reproduction {
         notes: Redacted::new(notes),

@@ -20,7 +20,9 @@ pub(super) fn fix(findings: &Findings) -> Option<Section> {
         (strong("Changes dependencies:"), &proof.changed_dependencies),
     ];
     let lists = lists.into_iter().map(|(lead, items)| listing(lead, items.iter().map(code)));
-    let facts = lists.chain(checks(&proof.checks)).chain([challenge(proof)]);
+    let others = findings.also_mends.iter().map(|number| Span::Words(format!("#{number}")));
+    let others = listing(strong("Also makes the reproductions of these open issues pass:"), others);
+    let facts = lists.chain(checks(&proof.checks)).chain([challenge(proof), others]);
     Section::new("Fix", [notes, Block::List(facts.filter(|fact| !fact.is_empty()).collect())])
 }
 

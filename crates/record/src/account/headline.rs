@@ -12,6 +12,9 @@ pub(super) fn of(record: &RunRecord) -> Account {
         ((verdict.to_owned(), one_line(why.trim_end_matches('.'))), tone)
     };
     let ((verdict, why), tone) = match (&record.result, &record.error) {
+        _ if record.was_cancelled() => {
+            own("Cancelled", "it was stopped before it came to a verdict", Tone::Wary)
+        }
         (Some(RunResult::Investigation(findings)), _) => {
             (of_investigation(findings), tone(findings))
         }
@@ -25,7 +28,13 @@ pub(super) fn of(record: &RunRecord) -> Account {
         (None, None) if record.dry_run => own("Dry run", "no model was called", Tone::Wary),
         (None, None) => own("In progress", "there is no verdict yet", Tone::Wary),
     };
-    let next = record.findings().and_then(next_step);
+    let next = match (&record.result, &record.error) {
+        (Some(RunResult::Investigation(findings)), _) => next_step(findings),
+        (None, Some(_)) if !record.was_cancelled() => {
+            Some("Mend what the error names, and run it again.")
+        }
+        _ => None,
+    };
     Account { verdict, why, tone, caveats: Vec::new(), next, sections: Vec::new() }
 }
 

@@ -115,7 +115,7 @@ pub fn is_commit_id(text: &str) -> bool {
     matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-pub(super) fn url_path(path: &str) -> String {
+pub fn url_path(path: &str) -> String {
     let encode = |part: &str| url::form_urlencoded::byte_serialize(part.as_bytes()).collect();
     let parts: Vec<String> = path.split('/').filter(|part| !part.is_empty()).map(encode).collect();
     parts.join("/").replace('+', "%20")

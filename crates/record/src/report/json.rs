@@ -38,19 +38,31 @@ pub fn is_wrapped(text: &str) -> bool {
     let (first, rest) = text.trim().split_once('\n').unwrap_or_default();
     let is_issue = |entry: &Value| entry["title"].is_string() && entry["number"].is_u64();
     (first.starts_with("```") || first.starts_with("//"))
-        && entries(rest.trim_end_matches('`')).is_ok_and(|entries| entries.iter().all(is_issue))
+        && entries(rest.trim_end_matches('`'))
+            .is_ok_and(|entries| entries.iter().flatten().all(is_issue))
 }
 
 /// The entries of one value, a list, JSON Lines, or the pages of `gh api --paginate`.
-pub fn entries(text: &str) -> Result<Vec<Value>, ReportError> {
+pub fn entries(text: &str) -> Result<Vec<Entry>, ReportError> {
+    let broken = |error: serde_json::Error| ReportError::BrokenJson(error.to_string());
+    let lines = || text.lines().filter(|line| !line.trim().is_empty()).map(serde_json::from_str);
+    let is_json_lines = || lines().next().is_some_and(|first| first.is_ok()) && lines().count() > 1;
     let mut entries = Vec::new();
-    for value in serde_json::Deserializer::from_str(text).into_iter() {
-        flatten(value.map_err(|error| ReportError::BrokenJson(error.to_string()))?, &mut entries);
+    match serde_json::Deserializer::from_str(text).into_iter().collect() {
+        Ok(values) => flatten(Value::Array(values), &mut entries),
+        // In JSON Lines, a broken line spoils only itself.
+        Err(_) if is_json_lines() => lines().for_each(|line| match line {
+            Ok(value) => flatten(value, &mut entries),
+            Err(error) => entries.push(Err(broken(error))),
+        }),
+        Err(error) => return Err(broken(error)),
     }
     if entries.is_empty() { Err(ReportError::NoIssues) } else { Ok(entries) }
 }
 
-fn flatten(value: Value, entries: &mut Vec<Value>) {
+type Entry = Result<Value, ReportError>;
+
+fn flatten(value: Value, entries: &mut Vec<Entry>) {
     match value {
         Value::Array(list) => list.into_iter().for_each(|value| flatten(value, entries)),
         // A page of search results.
@@ -59,7 +71,7 @@ fn flatten(value: Value, entries: &mut Vec<Value>) {
         {
             flatten(page["items"].take(), entries);
         }
-        entry => entries.push(entry),
+        entry => entries.push(Ok(entry)),
     }
 }
 
@@ -79,6 +91,9 @@ pub fn report(mut root: Value) -> Result<Report, ReportError> {
         let repository = &holder["repository"];
         repository["full_name"].as_str().or(repository["nameWithOwner"].as_str()).map(String::from)
     });
+    let labels = issue["labels"].as_array().into_iter().flatten();
+    let labels = labels.filter_map(|label| label["name"].as_str().or(label.as_str()));
+    let labels = labels.map(String::from).collect();
     let issue: Issue = read(issue, "")?;
     let (url, address) = [issue.html_url, issue.url]
         .into_iter()
@@ -94,6 +109,7 @@ pub fn report(mut root: Value) -> Result<Report, ReportError> {
         url,
         number: issue.number.or(address.as_ref().map(|address| address.number)),
         repository: address.map(|address| address.repository).or(named),
+        labels,
     })
 }
 

@@ -22,6 +22,7 @@ fn issue_7() -> Report {
         url: Some(URL.into()),
         repository: Some("acme/cart".into()),
         number: Some(7),
+        labels: Vec::new(),
     }
 }
 

@@ -9,10 +9,9 @@ use reprobot_backtest::{Backtest, Scored, closed, folder};
 use reprobot_record::render::text::one_line;
 use reprobot_record::stage::Role;
 
+use super::budget::{self, dollars};
 use crate::settings::Settings;
 use crate::terminal;
-
-const DEFAULT_BUDGET_USD: f64 = 25.0;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,9 +45,7 @@ impl Args {
     pub async fn run(self, settings: &Settings) -> Result<ExitCode> {
         let router = settings.router(self.model.as_deref())?;
         let roles = [Role::Classify, Role::Investigate, Role::Fix];
-        router.check(&roles)?;
-        let is_free = roles.into_iter().all(|role| router.is_free(role));
-        let budget_usd = (!is_free).then_some(self.budget_usd.unwrap_or(DEFAULT_BUDGET_USD));
+        let budget_usd = budget::for_roles(&router, &roles, self.budget_usd)?;
         let cases = match (&self.cases, self.closed) {
             (Some(cases), _) => folder::read(cases, &self.repo).await?,
             (None, count) => {
@@ -76,9 +73,4 @@ impl Args {
 fn announce(case: &Scored) {
     let outcome = case.outcome.map_or("not run".into(), |outcome| outcome.to_string());
     eprintln!("{}: {outcome}", one_line(&case.name));
-}
-
-fn dollars(text: &str) -> Result<f64, &'static str> {
-    let amount = text.parse().ok().filter(|usd: &f64| usd.is_finite() && *usd > 0.0);
-    amount.ok_or("it must be a number above 0")
 }

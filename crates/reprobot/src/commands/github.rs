@@ -7,6 +7,7 @@ mod work;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use reprobot_backlog::other_issues;
 use reprobot_github::{Bot, Event, Plan};
 use reprobot_models::SessionOptions;
 use reprobot_record::render::text::line;
@@ -92,8 +93,11 @@ async fn decide(
     let plan = bot.decide(event, session).await?;
     match plan.work() {
         Some((issue, work)) => {
+            let report = bot.report(issue, work).await?;
+            let others = other_issues(&report, bot.open_reports().await, None).await?;
             let order = Order {
-                issue: bot.report(issue, work).await?.to_json(),
+                issue: report.to_json(),
+                other_issues: others.iter().map(|other| other.report.to_json()).collect(),
                 directive: work.directive.clone(),
                 plan: Some(plan.clone()),
             };

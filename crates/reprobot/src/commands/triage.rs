@@ -6,7 +6,6 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
-use std::pin::pin;
 use std::process::ExitCode;
 
 use anyhow::Context;
@@ -104,14 +103,8 @@ impl Args {
         let requested = Requested { routing_policy: self.policy, ..Requested::default() };
         let triage =
             runner.prepare_triage(TriageRequest { requested, ..TriageRequest::new(report) })?;
-        let run_id = triage.record().run_id.clone();
         triage.accept(None).await?;
-        let mut run = pin!(triage.run());
-        if let Some(record) = stop.run_until_cancelled(&mut run).await {
-            return Ok(Some(record?));
-        }
-        runner.store.cancel(&run_id).await?;
-        Ok(Some(run.await?))
+        Ok(Some(triage.run_until(stop).await?))
     }
 }
 
@@ -145,7 +138,7 @@ fn read_entries(path: &Path) -> anyhow::Result<Vec<anyhow::Result<Entry>>> {
     Ok(entries.collect())
 }
 
-fn read(path: &Path) -> io::Result<Vec<u8>> {
+pub(super) fn read(path: &Path) -> io::Result<Vec<u8>> {
     let source: Box<dyn Read> =
         if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
     let mut bytes = Vec::new();

@@ -10,6 +10,7 @@ mod init;
 mod life_cycle;
 mod live;
 mod odd_answers;
+mod other_issues;
 mod peers;
 mod requests;
 mod revisions;

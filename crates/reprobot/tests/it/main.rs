@@ -1,6 +1,7 @@
 //! The real program, run as users run it. One executable, so that it links once.
 
 mod api;
+mod backlog;
 mod backtest;
 mod first_release;
 mod github;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use reprobot_record::report::{self, IssueRef, Report};
 use reprobot_record::run::{Policy, Requested};
-use reprobot_runner::TriageRequest;
+use reprobot_runner::{Tracker, TriageRequest};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -130,6 +130,7 @@ impl RunRequest {
                 number: Some(issue.number),
                 ..report
             },
+            tracker: Tracker::default(),
             dry_run,
             requested: Requested {
                 provider: self.provider,

@@ -2,6 +2,10 @@
 
 use jiff::Timestamp;
 use minijinja::Environment;
+use reprobot_record::render::text::url_path;
+use reprobot_record::report::IssueRef;
+
+use super::markdown;
 
 const UNKNOWN: &str = "–";
 
@@ -10,13 +14,19 @@ pub fn add_to(environment: &mut Environment) {
         at.parse().map_or(UNKNOWN.into(), |at| ago(at, Timestamp::now()))
     });
     environment.add_filter("duration", duration);
+    environment.add_filter("capitalized", capitalized);
+    // A record's address came with the report, and may be a script.
+    environment
+        .add_test("issue_address", |url: Option<&str>| url.and_then(IssueRef::parse).is_some());
+    environment.add_filter("markdown", markdown::html);
     environment.add_filter("number", |count: Option<u64>| count.map_or(UNKNOWN.into(), number));
     environment.add_filter("tone", tone);
+    environment.add_filter("url_path", url_path);
     environment.add_filter("usd", |amount: Option<f64>| amount.map_or(UNKNOWN.into(), usd));
     environment.add_filter("words", |name: &str| capitalized(&name.replace(['-', '_'], " ")));
 }
 
-pub fn capitalized(text: &str) -> String {
+fn capitalized(text: &str) -> String {
     let (first, rest) = text.split_at(text.ceil_char_boundary(1));
     first.to_uppercase() + rest
 }
@@ -52,12 +62,10 @@ fn usd(amount: f64) -> String {
 
 fn tone(state: &str) -> &'static str {
     match state {
-        "succeeded" | "fixed" | "verified" | "passed" => "good",
-        "failed" | "timed_out" | "escalate" => "bad",
-        "accepted" | "running" | "awaiting-reporter" | "reproduce" => "busy",
-        "budget_stopped" | "reproduced" | "unproven" | "already-failing" | "passed-on-rerun" => {
-            "warn"
-        }
+        "succeeded" | "fixed" | "already-fixed" | "verified" | "proven" | "good" => "good",
+        "failed" | "timed_out" | "escalate" | "refuted" | "bad" => "bad",
+        "accepted" | "running" | "awaiting-reporter" | "needs-info" | "reproduce" => "busy",
+        "budget_stopped" | "reproduced" | "wary" => "warn",
         _ => "neutral",
     }
 }

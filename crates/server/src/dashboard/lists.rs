@@ -1,56 +1,79 @@
-//! The board, the list of runs and the spend.
+//! The list of runs and the spend.
 
+use std::collections::BTreeMap;
+use std::num::NonZeroU64;
 use std::time::Duration;
 
 use axum::extract::State;
 use axum::http::Uri;
+use axum::response::IntoResponse;
 use jiff::Timestamp;
 use minijinja::context;
 use minijinja::value::Serde;
 use reprobot_record::run::{self, Mode};
-use reprobot_store::{Grouping, Spend};
+use reprobot_store::{Cursor, Filter, Grouping, Spend};
 use strum::VariantArray;
+use url::form_urlencoded;
 
 use super::{Page, render};
 use crate::Shared;
 use crate::api::RunsQuery;
+use crate::refusal::Refusal;
 
-const COLUMNS: [(&str, &[&str]); 5] = [
-    ("Investigating", &["running"]),
-    ("Needs a maintainer", &["reproduced", "failed"]),
-    ("Fix to confirm", &["fixed", "awaiting-reporter"]),
-    ("Pull request open", &["verified"]),
-    ("No fix", &["needs-info", "not-reproduced", "by-design", "skipped"]),
-];
 const SPEND_DAYS: u64 = 30;
 
-pub async fn board(State(app): Shared) -> Page {
-    let mut columns = Vec::new();
-    for (name, states) in COLUMNS {
-        columns.push(context!(name, issues => Serde(app.runner.store.column(states, 25).await?)));
-    }
-    let repositories: Vec<_> = app.config.repositories.iter().map(|name| name.0.clone()).collect();
-    Ok(render("board.html", context!(columns, repositories)))
-}
-
 pub async fn runs(State(app): Shared, uri: Uri) -> Page {
-    // A form sends its empty fields too.
-    let filled = uri.query().unwrap_or_default().split('&').filter(|pair| !pair.ends_with('='));
-    let query = RunsQuery::parse(&filled.collect::<Vec<_>>().join("&"))?;
-    let page = app.runner.store.summaries(&query.filter()?, query.limit()?).await?;
-    let older = page.next.and_then(|cursor| {
-        serde_urlencoded::to_string(RunsQuery { cursor: Some(cursor.to_string()), ..query.clone() })
-            .ok()
-    });
-    let context = context! {
-        filtered => query != RunsQuery::default(),
-        query => Serde(query),
-        runs => Serde(page.runs),
+    let typed = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
+    let typed: BTreeMap<_, _> =
+        typed.map(|(name, value)| (name.to_string(), tidy(&name, &value))).collect();
+    let form = context! {
+        query => Serde(&typed),
+        filtered => typed.iter().any(|(name, value)| name != "cursor" && !value.is_empty()),
         states => Serde(run::State::VARIANTS),
         modes => Serde(Mode::VARIANTS),
-        older,
     };
-    Ok(render("runs.html", context))
+    let (query, filter, limit) = match read(&typed) {
+        Ok(read) => read,
+        Err(refusal) => {
+            let page = render("runs.html", context!(problem => &*refusal.error.message, ..form));
+            return Ok((refusal.status(), page).into_response());
+        }
+    };
+    let store = &app.runner.store;
+    let page = store.summaries(&filter, limit).await?;
+    let address = |cursor: Option<Cursor>| {
+        let cursor = cursor.map(|cursor| cursor.to_string());
+        serde_urlencoded::to_string(RunsQuery { cursor, ..query.clone() }).ok()
+    };
+    let newer = match filter.cursor {
+        Some(_) => address(store.newer(&filter, limit).await?),
+        None => None,
+    };
+    let older = page.next.and_then(|cursor| address(Some(cursor)));
+    Ok(render("runs.html", context!(runs => Serde(page.runs), newer, older, ..form)))
+}
+
+/// A field as a person meant it. An issue may be typed as `#11`, or pasted from a sheet as `11.0`.
+fn tidy(name: &str, value: &str) -> String {
+    let value = value.trim();
+    match name {
+        "issueNumber" => value.trim_start_matches('#').trim_end_matches(".0").into(),
+        _ => value.into(),
+    }
+}
+
+fn read(typed: &BTreeMap<String, String>) -> Result<(RunsQuery, Filter, usize), Refusal> {
+    // A form sends its empty fields too.
+    let filled: BTreeMap<_, _> = typed.iter().filter(|(_, value)| !value.is_empty()).collect();
+    if filled
+        .iter()
+        .any(|(name, value)| *name == "issueNumber" && value.parse::<NonZeroU64>().is_err())
+    {
+        return Err(Refusal::invalid("an issue has a whole number, such as 11"));
+    }
+    let query = RunsQuery::parse(&serde_urlencoded::to_string(filled).map_err(Refusal::invalid)?)?;
+    let (filter, limit) = (query.filter()?, query.limit()?);
+    Ok((query, filter, limit))
 }
 
 pub async fn spend(State(app): Shared) -> Page {

@@ -1,26 +1,24 @@
 //! The page of one run, and its files.
 
-use axum::Form;
 use axum::extract::{Path, State};
-use axum::http::{HeaderName, Uri, header};
+use axum::http::{Uri, header};
 use axum::response::{IntoResponse, Redirect};
 use minijinja::value::Serde;
 use minijinja::{Value, context};
+use reprobot_record::account::Account;
 use reprobot_record::event::Event;
-use reprobot_record::findings::{FIX_PATCH, REPRO_PATCH};
-use reprobot_record::render::headline;
+use reprobot_record::findings::{FIX_PATCH, Findings, REPRO_PATCH};
 use reprobot_record::report::IssueRef;
-use reprobot_record::run::{self, Mode, RunRecord};
+use reprobot_record::run::{Mode, RunRecord};
 use reprobot_record::stage::Stage;
-use reprobot_store::{Store, StoredEvent};
-use serde::Deserialize;
+use reprobot_store::{Filter, Store, StoredEvent, Summary};
 
+use super::actions::served_issue;
 use super::sign_in::csrf_token;
 use super::{Page, render};
 use crate::Shared;
 use crate::api::RunInPath;
 use crate::refusal::{Code, Refusal};
-use crate::token::constant_time_eq;
 
 const PIPELINE: [Stage; 6] = [
     Stage::Classify,
@@ -31,43 +29,53 @@ const PIPELINE: [Stage; 6] = [
     Stage::Challenge,
 ];
 const MOST_PATCH_LINES: usize = 3_000;
+const MOST_OTHER_RUNS: usize = 8;
 
 pub async fn page(State(app): Shared, uri: Uri, run: Result<RunInPath, Refusal>) -> Page {
     let (RunInPath(run), store) = (run?, &app.runner.store);
-    let events = store.events(&run.run_id).await?;
-    let patch = patch(store, &run.run_id).await?;
-    let (live, paused) = (!run.state.is_terminal(), uri.query() == Some("paused"));
-    let context = context! {
-        headline => run.findings().and_then(|findings| findings.outcome).map_or(String::new(), |_| headline(&run)),
-        link => run.issue_url.as_deref().filter(|url| IssueRef::parse(url).is_some()),
-        csrf_token => csrf_token(&app.token, &run.run_id),
-        stages => stages(&run, &events),
-        events => Serde(&events),
-        run => Serde(&run),
-        patch,
-        live,
-        paused,
-    };
-    let refresh = (live && !paused).then_some([(HeaderName::from_static("refresh"), "3")]);
-    Ok((refresh, render("run.html", context)).into_response())
-}
-
-#[derive(Deserialize)]
-pub struct Cancel {
-    proof: String,
-}
-
-pub async fn cancel(
-    State(app): Shared,
-    run: Result<RunInPath, Refusal>,
-    Form(form): Form<Cancel>,
-) -> Page {
-    let RunInPath(RunRecord { run_id, .. }) = run?;
-    if !constant_time_eq(&csrf_token(&app.token, &run_id), &form.proof) {
-        return Err(Refusal::invalid("that form did not come from this run's page").into());
+    let (mut card, mut history) = (None, Vec::new());
+    if let Some((repository, number)) = run.repository.as_deref().zip(run.issue_number) {
+        card = store.card(repository, number).await?;
+        history = runs_of(store, repository, number).await?;
     }
-    app.runner.store.cancel(&run_id).await?;
-    Ok(Redirect::to(&format!("/runs/{run_id}")).into_response())
+    let later = card.as_ref().map(|card| &card.run_id).filter(|id| **id != run.run_id);
+    let later = later.filter(|_| run.mode == Mode::Investigate);
+    // What a form on this page has just asked for.
+    let asked = uri.query();
+    if let (Some(later), Some("requested")) = (later, asked) {
+        return Ok(Redirect::to(&format!("/runs/{later}")).into_response());
+    }
+    let issue = run.issue_url.as_deref().and_then(IssueRef::parse);
+    let events = store.events(&run.run_id).await?;
+    let context = context! {
+        account => Serde(Account::of(&run)),
+        home => issue.map(|issue| format!("{}/{}", issue.server, issue.repository)),
+        csrf_token => csrf_token(&app.token, &run.run_id),
+        can_run_again => served_issue(&app, &run).is_some(),
+        stages => stages(&run, &events),
+        patch => patch(store, &run.run_id).await?,
+        live => !run.state.is_terminal(),
+        events => Serde(&events),
+        history => Serde(history),
+        later => later.cloned(),
+        card => Serde(&card),
+        run => Serde(&run),
+        asked,
+    };
+    Ok(render("run.html", context))
+}
+
+async fn runs_of(
+    store: &Store,
+    repository: &str,
+    number: u64,
+) -> reprobot_store::Result<Vec<Summary>> {
+    let filter = Filter {
+        repository: Some(repository.into()),
+        issue_number: Some(number),
+        ..Filter::default()
+    };
+    Ok(store.summaries(&filter, MOST_OTHER_RUNS).await?.runs)
 }
 
 /// A sandbox wrote these files, so none is ever served as something that a browser would run.
@@ -84,24 +92,38 @@ pub async fn file(State(app): Shared, Path((run_id, name)): Path<(String, String
     Ok((headers, content).into_response())
 }
 
+/// A stage is done only if what it claimed was kept, however the model ended it.
 fn stages(run: &RunRecord, events: &[StoredEvent]) -> Vec<Value> {
     if run.mode != Mode::Investigate {
         return Vec::new();
     }
     let begun = events.iter().filter_map(|stored| match stored.event {
-        Event::Stage { stage } => Some(stage),
+        Event::Stage { stage } => PIPELINE.contains(&stage).then_some(stage),
         _ => None,
     });
     let begun: Vec<Stage> = begun.collect();
-    let progress = |stage| match (begun.last() == Some(&stage), run.state) {
-        (true, run::State::Succeeded) => "done",
-        (true, state) if state.is_terminal() => "stopped",
-        (true, _) => "current",
-        (false, _) if begun.contains(&stage) => "done",
-        (false, state) if state.is_terminal() => "not-run",
-        (false, _) => "waiting",
+    let (nothing, has_ended) = (Findings::default(), run.state.is_terminal());
+    let findings = run.findings().unwrap_or(&nothing);
+    let progress = |stage| match begun.last() == Some(&stage) {
+        true if !has_ended => "current",
+        _ if has_result(findings, stage) => "done",
+        true if run.error.is_some() => "stopped",
+        _ if begun.contains(&stage) => "not-proven",
+        _ if has_ended => "not-run",
+        _ => "waiting",
     };
     PIPELINE.map(|stage| context!(name => stage.to_string(), progress => progress(stage))).into()
+}
+
+fn has_result(findings: &Findings, stage: Stage) -> bool {
+    match stage {
+        Stage::Classify => findings.classification.is_some(),
+        Stage::Reproduce => findings.proof.is_some(),
+        Stage::Diagnose => findings.diagnosis.is_some(),
+        Stage::Verify => findings.verdict.is_some(),
+        Stage::Challenge => findings.fix_proof().is_some_and(|fix| fix.challenged),
+        _ => findings.fix_proof().is_some(),
+    }
 }
 
 /// The fix, else the reproduction.

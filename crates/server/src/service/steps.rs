@@ -1,6 +1,7 @@
 //! The steps of an event. Each may be cut short by a crash and tried again, on any machine.
 
 use anyhow::{Context, Result};
+use reprobot_backlog::other_issues;
 use reprobot_bundle::Bundle;
 use reprobot_github::{Bot, Event, Plan, State, Work, uploads};
 use reprobot_record::run::{ErrorCode, Mode, RunError, RunRecord, RunResult};
@@ -103,6 +104,8 @@ impl Service {
             (bot.report(issue, work).await?, self.clones.join(&payload.repository));
         let uploads = uploads(&report, &self.urls, None).await;
         let earlier = bot.earlier(issue, work).await?;
+        let open = bot.open_reports().await;
+        let other_issues = other_issues(&report, open, Some(&self.runner.store)).await?;
         let (rev, lock) = checkout::update(bot, &repo).await?;
         let investigation = Investigation {
             rev,
@@ -110,6 +113,7 @@ impl Service {
             earlier: earlier.map(|it| Earlier::of(&it.record, it.attachments)),
             repo_lock: Some(lock),
             directive: work.directive.as_deref().map(String::from),
+            other_issues,
             run_id: Some(run_id.into()),
             ..Investigation::new(report, repo)
         };
@@ -143,7 +147,8 @@ impl Service {
         let state =
             state.map_or("out of triage", |state| state.label().trim_start_matches("triage/"));
         tracing::info!("{}: {state}", payload.lane());
-        self.runner.store.move_issue(&payload.repository, issue, state).await?;
+        let pull_request = if state == "verified" { bot.pull_request(issue).await? } else { None };
+        self.runner.store.move_issue(&payload.repository, issue, state, pull_request).await?;
         Ok(None)
     }
 

@@ -158,10 +158,12 @@ async fn the_board_follows_an_issues_latest_run(place: Place) {
     store.save(&run("first", 1)).await.unwrap();
     store.save(&run("second", 2)).await.unwrap();
     store.save(&ended(run("first", 1))).await.unwrap();
-    let column = store.column(&["running", "failed"], 10).await.unwrap();
-    assert_eq!((column.total, &*column.cards[0].run.run_id), (1, "second"));
+    let column = store.column(&["running", "failed"], 0..10).await.unwrap();
+    assert_eq!((column.total, &*column.cards[0].run_id), (1, "second"));
+    assert!(store.column(&["running"], 1..10).await.unwrap().cards.is_empty());
 
-    store.move_issue("Acme/App", 7, "verified").await.unwrap();
-    assert_eq!(store.column(&["running"], 10).await.unwrap().total, 0);
-    assert_eq!(store.column(&["verified"], 10).await.unwrap().cards[0].state, "verified");
+    store.move_issue("Acme/App", 7, "verified", Some(8)).await.unwrap();
+    assert_eq!(store.column(&["running"], 0..10).await.unwrap().total, 0);
+    let card = store.card("acme/app", 7).await.unwrap().unwrap();
+    assert_eq!((&*card.state, card.pull_request), ("verified", Some(8)));
 }

@@ -125,6 +125,7 @@ fn every_comment_and_review_on_the_pull_request() {
 fn every_other_event() {
     let labelled = |by: &str| Event::Labelled { issue: 7, by: by.into(), at: String::new() };
     let dispatched = |by: &str| Event::Dispatched { issue: 7, by: by.into(), directive: None };
+    let requested = Event::Requested { issue: 7, id: String::new(), directive: None };
     let edited = |by: &str, at| Event::Edited { issue: 7, by: by.into(), at };
     let (opened, closed) = (Event::Opened { issue: 7 }, Event::Closed { issue: 7 });
     let pull_closed = Event::PullClosed { issue: 7, pull: PULL };
@@ -145,7 +146,7 @@ fn every_other_event() {
     };
 
     let (run, start, no) = ("Investigate", "Investigate untrigger", "NotAMaintainer untrigger");
-    let table: [(Event, &[Arrange], Row); 24] = [
+    let table: [(Event, &[Arrange], Row); 25] = [
         (
             labelled("mia"),
             &[trigger],
@@ -157,6 +158,7 @@ fn every_other_event() {
         (labelled("rita"), &[trigger], [no; 6]),
         (labelled("rita"), &[trigger, opt_in], [start, no, no, no, no, no]),
         (dispatched("mia"), &[as_it_is], [run, "", run, run, "", run]),
+        (requested, &[as_it_is], [run, "", run, run, "", run]),
         (dispatched("mia"), &[lock], NOTHING),
         (dispatched("mia"), &[close], NOTHING),
         (dispatched("sam"), &[as_it_is], NOTHING),

@@ -22,6 +22,9 @@ pub struct Handover {
 #[derive(Serialize, Deserialize)]
 pub struct Order {
     pub issue: Value,
+    /// Open issues on which a fix is to be tried too.
+    #[serde(default)]
+    pub other_issues: Vec<Value>,
     pub directive: Option<Redacted>,
     pub plan: Option<Plan>,
 }

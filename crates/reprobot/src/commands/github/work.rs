@@ -10,7 +10,7 @@ use reprobot_record::findings::Attachments;
 use reprobot_record::render;
 use reprobot_record::report::Report;
 use reprobot_record::run::{ErrorCode, Mode, RunError, RunRecord, RunResult, State};
-use reprobot_runner::{Earlier, Finished, Investigation, new_run_id};
+use reprobot_runner::{Earlier, Finished, Investigation, OtherIssue, new_run_id};
 
 use super::actions::{self, log};
 use super::handover::{Handover, Instruction, Order};
@@ -41,12 +41,14 @@ pub async fn run(handover: &Handover, settings: &Settings) -> Result<ExitCode> {
 async fn investigate(order: Order, handover: &Handover, settings: &Settings) -> Result<Finished> {
     let runner = settings.investigator(None).await?;
     let report = Report::from_json(order.issue)?;
+    let others = order.other_issues.into_iter().flat_map(Report::from_json);
     let progress = Progress::start(&report.title);
     let job = Investigation {
         directive: order.directive.map(|words| words.to_string()),
         uploads: uploads(&report, &GitHubUrls::from_env(), None).await,
         earlier: handover.earlier()?.map(|it| Earlier::of(&it.record, it.attachments)),
         events: progress.events(),
+        other_issues: others.map(|report| OtherIssue { report, stored: None }).collect(),
         cancel: terminal::interrupt()?,
         ..Investigation::new(report, ".")
     };

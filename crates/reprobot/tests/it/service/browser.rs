@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::api::server::{Server, TOKEN};
 use crate::support::Ran;
 
 const QUIET: &str = "--disable-background-networking,--disable-component-update,--disable-sync,\
@@ -22,6 +23,49 @@ impl Browser {
             ["chromium", "google-chrome"].into_iter().find_map(reprobot_sandbox::find_program);
         let chromium = chromium.expect("run the tests with scripts/test, which installs a browser");
         Self { home: TempDir::new().unwrap(), chromium }
+    }
+
+    /// A browser that is signed in to `server`.
+    pub fn on(server: &Server) -> Self {
+        let browser = Self::new();
+        browser.open(server, "/sign-in");
+        browser.act(&["fill", "#token", TOKEN]);
+        browser.act(&["press", "Enter"]);
+        browser.sees("Sign out");
+        browser
+    }
+
+    #[track_caller]
+    pub fn open(&self, server: &Server, path: &str) {
+        self.act(&["open", &format!("{}{path}", server.url)]);
+    }
+
+    /// Waits for the element first, since an earlier click may still be loading its page.
+    #[track_caller]
+    pub fn click(&self, selector: &str) {
+        self.act(&["wait", selector]);
+        self.act(&["click", selector]);
+    }
+
+    /// Waits until the element that `selector` finds shows `text`.
+    #[track_caller]
+    pub fn sees_in(&self, selector: &str, text: &str) {
+        let (selector, text) = (json!(selector), json!(text));
+        self.act(&[
+            "wait",
+            "--fn",
+            &format!("document.querySelector({selector})?.innerText.includes({text})"),
+        ]);
+    }
+
+    /// The text of each element that `selector` finds.
+    #[track_caller]
+    pub fn all(&self, selector: &str) -> Vec<String> {
+        let texts = format!(
+            "[...document.querySelectorAll({})].map(it => it.innerText.trim())",
+            json!(selector)
+        );
+        serde_json::from_value(self.eval(&texts)).unwrap()
     }
 
     #[track_caller]

@@ -1,6 +1,9 @@
 //! The dashboard, in a real browser.
 
-use std::time::Duration;
+mod board;
+mod lists;
+mod live;
+mod reading;
 
 use jiff::Timestamp;
 use reprobot_record::event::Event;
@@ -9,7 +12,7 @@ use reprobot_record::redact::Redacted;
 use reprobot_record::run::{Mode, RunRecord, RunResult, State};
 use reprobot_store::{Location, Store};
 use reqwest::Method;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::browser::Browser;
 use crate::api::server::{Server, TOKEN, send};
@@ -22,17 +25,39 @@ const MARKUP: &str =
 const PNG: &str = "89504e470d0a1a0a0000000d49484452000000010000000108060000001f15c489\
                    0000000b49444154789c6360000200000500017a5eab3f0000000049454e44ae426082";
 
-/// Stores a fixed bug, with markup wherever a stranger could have put text.
-async fn store_investigation(machine: &Machine) {
-    let store = Store::open(&Location::Folder(machine.path("data"))).await.unwrap();
+async fn store_of(machine: &Machine) -> Store {
+    Store::open(&Location::Folder(machine.path("data"))).await.unwrap()
+}
+
+/// The findings of a fixed bug, with markup wherever a stranger could have put text.
+fn fixed() -> Value {
     let escaped = json!(MARKUP).to_string();
     let findings =
         include_str!("investigated.json").replace("MARKUP", &escaped[1..escaped.len() - 1]);
-    let mut record = RunRecord::accepted("fixed".into(), Mode::Investigate, Timestamp::now());
+    serde_json::from_str(&findings).unwrap()
+}
+
+/// A running investigation of the issue `number`.
+fn running(id: &str, number: u64, findings: Value) -> RunRecord {
+    let mut record = RunRecord::accepted(id.into(), Mode::Investigate, Timestamp::now());
+    record.enter(State::Running, Timestamp::now());
+    (record.repository, record.issue_number) = (Some(Redacted::new("acme/cart")), Some(number));
     record.input.context.title = Redacted::new(format!("Rounding {MARKUP}"));
-    record.input.context.body = Redacted::new(format!("{MARKUP} {}", "long".repeat(200)));
+    let body = format!("{MARKUP} {}\n```js\ntotal([0.1])\n```", "long".repeat(200));
+    record.input.context.body = Redacted::new(body);
+    record.result = Some(RunResult::Investigation(serde_json::from_value(findings).unwrap()));
+    record
+}
+
+async fn store_investigation(machine: &Machine) {
+    let store = store_of(machine).await;
+    let mut findings = fixed();
+    findings["directive"] = json!("Round half to even");
+    findings["blockedHosts"] = json!(["rates.example.test"]);
+    findings["fix"]["notes"] = json!("Old invoices keep their totals");
+    findings["fix"]["removedTests"] = json!(["rounds_twice"]);
+    let mut record = running("fixed", 7, findings);
     record.issue_url = Some(Redacted::new("javascript:alert(1)"));
-    record.result = Some(RunResult::Investigation(serde_json::from_str(&findings).unwrap()));
     store.save(&record).await.unwrap();
 
     let execution = record.findings().unwrap().proof.clone().unwrap().before;
@@ -46,10 +71,10 @@ async fn store_investigation(machine: &Machine) {
 }
 
 #[tokio::test]
-async fn a_maintainer_signs_in_reads_the_proof_and_cancels_a_run() {
-    let (model, machine) = triaging([answer()], "");
+async fn a_maintainer_signs_in_and_reviews_a_fix() {
+    let (_model, machine) = triaging([answer()], "");
     let (server, browser) = (Server::start(&machine).await, Browser::new());
-    let open = |path: &str| browser.act(&["open", &format!("{}{path}", server.url)]);
+    let open = |path: &str| browser.open(&server, path);
 
     // Signing in, by keyboard alone, leads back to the page that was asked for.
     open("/runs");
@@ -61,9 +86,12 @@ async fn a_maintainer_signs_in_reads_the_proof_and_cancels_a_run() {
     }
     browser.act(&["press", "Tab"]);
     assert_eq!(browser.text(":focus"), "Skip to content");
-    for (path, advice) in
-        [("/", "reprobot investigate"), ("/spend", "Nothing spent yet"), ("/lost", "See all runs")]
-    {
+    for (path, advice) in [
+        ("/", "reprobot investigate"),
+        ("/backlog", "reprobot backlog"),
+        ("/spend", "Nothing spent yet"),
+        ("/lost", "See all runs"),
+    ] {
         open(path);
         browser.sees(advice);
     }
@@ -71,10 +99,22 @@ async fn a_maintainer_signs_in_reads_the_proof_and_cancels_a_run() {
     store_investigation(&machine).await;
     let triage = server.triage(&request(json!({"recordedContext": {"title": MARKUP}}))).await.json;
     open("/");
-    browser.act(&["click", ".card"]);
-    browser.sees("Proof");
-    assert!(browser.text(".execution.bad").contains("expected 30, got 29"));
-    assert!(browser.text(".execution.good").contains("all is well"));
+    browser.click(".card");
+    browser.sees("Reproduced and fixed");
+    assert_eq!(browser.all("main h2")[..2], ["What to do next", "Report"]);
+    assert_eq!(browser.text("#report pre code"), "total([0.1])");
+    let page = browser.text("main");
+    for shown in [
+        "expected 30, got 29",
+        "all is well",
+        "Old invoices keep their totals",
+        "rounds_twice",
+        "rates.example.test",
+        "Round half to even",
+        "It first fails at 0123456",
+    ] {
+        assert!(page.contains(shown), "{shown} is not in:\n{page}");
+    }
     assert_eq!(browser.text(".diff .good"), format!("+once {MARKUP}"));
     browser.act(&["wait", "--fn", "document.querySelector('figure img').naturalWidth == 1"]);
     open("/spend");
@@ -82,7 +122,7 @@ async fn a_maintainer_signs_in_reads_the_proof_and_cancels_a_run() {
 
     open("/runs");
     browser.act(&["select", "[name=mode]", "investigate"]);
-    browser.act(&["click", ".filters button"]);
+    browser.click(".filters button");
     browser.sees("Clear");
     assert_eq!(browser.eval("document.querySelectorAll('tbody tr').length"), 1);
 
@@ -90,25 +130,24 @@ async fn a_maintainer_signs_in_reads_the_proof_and_cancels_a_run() {
     browser.act(&["set", "viewport", "360", "740"]);
     browser.act(&["set", "media", "dark"]);
     let triage = format!("/runs/{}", triage["runId"].as_str().unwrap());
-    for path in ["/", "/runs", "/runs/fixed", &triage, "/spend", "/runs?repository=%22><script>"] {
+    for path in [
+        "/",
+        "/board/maintainer",
+        "/runs",
+        "/runs/fixed",
+        &triage,
+        "/spend",
+        "/runs?repository=%22><script>",
+    ] {
         open(path);
         let seen = browser.eval(
-            "[document.querySelectorAll('.planted, script, [href^=javascript]').length, \
+            "[document.querySelectorAll('.planted, body script, [href^=javascript]').length, \
              document.documentElement.scrollWidth <= 360, getComputedStyle(document.body).backgroundColor]",
         );
         assert_eq!(seen, json!([0, true, "rgb(14, 16, 21)"]), "{path}");
     }
 
-    // A live page follows its run without being reloaded.
-    model.on("triage", [answer().after(Duration::from_hours(1))]);
-    let live = send(server.post(&request(json!({}))).header("prefer", "respond-async")).await.json;
-    open(&format!("/runs/{}?paused", live["runId"].as_str().unwrap()));
-    browser.act(&["click", "button.danger"]);
-    browser.sees("the run was cancelled");
-    open("/spend");
-    browser.sees("counts against today's limit");
-
-    browser.act(&["click", "button.plain"]);
+    browser.click("button.plain");
     browser.sees("API token");
     open("/runs/fixed");
     assert!(!browser.text("body").contains("Rounding"));
@@ -124,16 +163,18 @@ async fn pages_and_files_give_a_browser_nothing_to_run() {
     assert!(
         page.status == 200
             && policy.starts_with("default-src 'none'")
-            && !policy.contains("script")
+            && policy.contains("script-src 'self';")
     );
     let patch = server.get("/runs/fixed/files/fix.patch").await;
     assert_eq!(patch.headers["content-disposition"], "attachment");
     assert_eq!(patch.headers["x-content-type-options"], "nosniff");
 
-    let forged = server.request(Method::POST, "/runs/fixed/cancel");
-    let forged =
-        forged.header("content-type", "application/x-www-form-urlencoded").body("proof=guess");
-    assert_eq!(send(forged).await.status, 400);
+    for action in ["cancel", "again"] {
+        let forged = server.request(Method::POST, &format!("/runs/fixed/{action}"));
+        let forged = forged.header("content-type", "application/x-www-form-urlencoded");
+        let answer = send(forged.body("proof=guess")).await;
+        assert!(answer.status == 400 && answer.text.contains("did not come from"), "{answer:?}");
+    }
     for (path, status) in
         [("/runs/unknown", 404), ("/runs/fixed/files/unknown", 404), ("/runs?state=x", 400)]
     {

@@ -32,7 +32,7 @@ async fn emulates_own_webhooks_lead_to_a_pushed_fix_and_then_a_pull_request() {
         (&json!("fixed"), &json!("bot/fix-1"))
     );
     assert_eq!(site.comments(issue).len(), 2);
-    assert!(server.get("/").await.text.contains("Verified"));
+    assert!(server.get("/").await.text.contains("is pull request #2"));
     assert!(server.get("/spend").await.text.contains("reply"));
 }
 
