@@ -187,3 +187,10 @@ fn a_makefile_with_tests_comes_before_a_cmake_project_with_none() {
     assert_eq!(check("add_library(a a.c)"), ["make"]);
     assert_eq!(check("enable_testing()"), ["ctest"]);
 }
+
+#[test]
+fn tox_names_the_test_dependencies_when_nothing_else_does() {
+    let tox = "[testenv:docs]\ndeps = sphinx\n[testenv]\nusedevelop = true\ndeps =\n  pytest\n  \
+               cover: pytest-cov\n  gevent\ncommands =\n  pytest";
+    has(&setup(&[("setup.py", "setup()"), ("tox.ini", tox)]), "-q pytest gevent ||");
+}

@@ -14,6 +14,7 @@ use crate::tools::{Version, Versions};
 
 type Variables = BTreeMap<String, String>;
 
+const TRAVIS: &str = ".travis.yml";
 /// Those that are meant for tests come first.
 const COMPOSE_FILES: [&str; 8] = [
     "compose.test.yml",
@@ -54,16 +55,17 @@ struct Container {
     extension: Option<&'static str>,
 }
 
+impl Container {
+    fn named((name, service): (&str, Service)) -> Self {
+        Self { name: name.into(), service, extension: None }
+    }
+}
+
 pub(crate) fn detect(plan: &mut Plan, tree: &Tree, jobs: &[Job]) {
     let in_job = |job: &Job| {
         let mut found = containers(job.services(), "env", |text| job.expand(text, |_| None));
         if found.is_empty() {
-            let started = steps::services(job).into_iter();
-            found.extend(started.map(|(name, service)| Container {
-                name: name.into(),
-                service,
-                extension: None,
-            }));
+            found.extend(steps::services(job).into_iter().map(Container::named));
         }
         found
     };
@@ -75,6 +77,21 @@ pub(crate) fn detect(plan: &mut Plan, tree: &Tree, jobs: &[Job]) {
             jobs.iter().take(1).for_each(|job| advise_on_unknown(plan, job, &[]));
             from_compose(plan, tree);
         }
+    }
+    if plan.project.services.is_empty() && tree.has(TRAVIS) {
+        from_travis(plan, tree);
+    }
+}
+
+fn from_travis(plan: &mut Plan, tree: &Tree) {
+    let settings = read_yaml(plan, tree, TRAVIS);
+    let found: Vec<_> = steps::of_travis(&settings).into_iter().map(Container::named).collect();
+    // The lines under `global` are for every job, and each of the others is one job.
+    let lines = items(&settings["env"]["global"]).chain(items(&settings["env"]).take(1));
+    let words = lines.filter_map(|line| shlex::split(line.as_str()?)).flatten();
+    let env = variables(&words.collect(), with_defaults);
+    if !found.is_empty() {
+        add(plan, found, env);
     }
 }
 

@@ -1,7 +1,9 @@
 //! Finds the services that a CI job starts with a step, rather than as a container.
 
+use yaml_serde::Value;
+
 use super::{Engine, Service};
-use crate::ci::{Job, entries, scalar};
+use crate::ci::{Job, entries, items, scalar};
 use crate::pattern::pattern;
 
 /// What an action or a system package is called, and the start of its image's variables.
@@ -37,6 +39,17 @@ pub(super) fn services(job: &Job) -> Vec<(&'static str, Service)> {
         }
     }
     found
+}
+
+/// The services that a `.travis.yml` lists, each with a name for it.
+pub(super) fn of_travis(settings: &Value) -> Vec<(&'static str, Service)> {
+    let listed =
+        || items(&settings["services"]).chain([&settings["services"]]).filter_map(Value::as_str);
+    let known =
+        ENGINES.into_iter().filter(|(name, ..)| listed().any(|service| service.contains(name)));
+    known
+        .map(|(name, engine, _)| (name, Service { engine: Some(engine), ..Service::default() }))
+        .collect()
 }
 
 /// Each action has its own names for its inputs, but they end alike.

@@ -84,3 +84,11 @@ jobs:
     assert_eq!(project.services["postgres"].env["POSTGRES_DB"], "shop");
     assert_eq!(project.checks["test"].run, "python run_tests.py");
 }
+
+#[test]
+fn travis_lists_its_services_and_variables() {
+    let travis = "services: [postgresql, docker]\nenv: ['PGUSER=postgres PGDATABASE=shop']";
+    let project = of(&[("a.py", ""), (".travis.yml", travis)]).project;
+    assert_eq!(Vec::from_iter(project.services.keys()), ["postgres"]);
+    assert_eq!(project.env["PGDATABASE"], "shop");
+}

@@ -14,6 +14,7 @@ pub(super) struct Metadata {
     pyproject: Value,
     /// setup.py and setup.cfg, which can be searched but not evaluated.
     legacy: String,
+    tox: String,
     /// Whether pip can install it.
     pub is_package: bool,
     /// Whether it has a compiled extension.
@@ -35,7 +36,14 @@ impl Metadata {
         let is_native =
             is_package && [&manifest, &legacy].iter().any(|it| pattern(NATIVE).is_match(it));
         let released_version = version.map(String::from);
-        Self { pyproject, legacy, is_package, is_native, released_version }
+        Self {
+            pyproject,
+            legacy,
+            tox: tree.text("tox.ini"),
+            is_package,
+            is_native,
+            released_version,
+        }
     }
 
     /// The program that holds the project's lock file, and its command to install.
@@ -105,7 +113,19 @@ impl Metadata {
             .find_map(|name| self.at(&["tool", "poetry", "group", name, "dependencies"]))
             .or_else(|| self.at(&["tool", "poetry", "dev-dependencies"]));
         let poetry = poetry.and_then(Value::as_table).into_iter().flat_map(Table::keys);
-        listed.chain(poetry.map(String::as_str)).collect()
+        let declared: Vec<_> = listed.chain(poetry.map(String::as_str)).collect();
+        if declared.is_empty() && self.test_extra().is_none() {
+            self.tox_requirements()
+        } else {
+            declared
+        }
+    }
+
+    /// Those of every environment: none with a factor, a substitution or an option.
+    fn tox_requirements(&self) -> Vec<&str> {
+        let deps = pattern(r"^\[testenv\]\s*\n(?:[^\[\n].*\n|\n)*?deps *=(.*(?:\n[ \t]+.*)*)");
+        let deps = deps.captures(&self.tox).map_or("", |groups| groups.extract::<1>().1[0]);
+        deps.lines().map(str::trim).filter(|line| pattern(r"^\w[^:{#]*$").is_match(line)).collect()
     }
 
     fn at(&self, path: &[&str]) -> Option<&Value> {
