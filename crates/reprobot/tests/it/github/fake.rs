@@ -66,7 +66,8 @@ pub struct Fault {
 impl Fake {
     pub fn start() -> Self {
         let now = Timestamp::from_second(Timestamp::now().as_second()).unwrap();
-        let world = Arc::new(Mutex::new(World { now, ..World::default() }));
+        let roles = [("acme".into(), "admin".into())].into();
+        let world = Arc::new(Mutex::new(World { now, roles, ..World::default() }));
         Self { url: serve(Router::new().fallback(answer).with_state(world.clone())), world }
     }
 

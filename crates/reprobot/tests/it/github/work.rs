@@ -10,6 +10,7 @@ use crate::support::{Ran, Reply};
 fn a_label_leads_to_a_proven_fix_and_a_confirmation_to_its_pull_request() {
     let (scene, _fake) = Scene::new();
     let classification = json!({"kind": "bug", "area": "api", "requiresBrowser": false, "summary": "A price is lost."});
+    let verdict = json!({"verdict": "bug", "matchesReport": true, "explanation": "Plainly."});
     let found = &scene.fixed(FIXED_CART).record["result"];
 
     scene
@@ -24,7 +25,7 @@ fn a_label_leads_to_a_proven_fix_and_a_confirmation_to_its_pull_request() {
             ],
         )
         .on("diagnose", [Reply::tool("submit_diagnosis", found["diagnosis"].clone())])
-        .on("verify", [Reply::tool("submit_verdict", found["verdict"].clone())])
+        .on("verify", [Reply::tool("submit_verdict", verdict)])
         .on("fix", [write("cart.py", FIXED_CART), Reply::tool("submit_fix", found["fix"].clone())]);
 
     scene.say("sam", "It happens with three prices too.");

@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use super::deployment::{Deployment, SECRET, classified, deliver, settled, signed, silence};
-use crate::api::server::{Server, send};
+use crate::api::server::{Server, eventually, send};
 use crate::github::emulate::Emulate;
-use crate::github::fake::Fake;
+use crate::github::fake::{Fake, Request};
 use crate::support::Ran;
 
 #[tokio::test]
@@ -38,10 +38,14 @@ async fn emulates_own_webhooks_lead_to_a_pushed_fix_and_then_a_pull_request() {
 
 #[tokio::test]
 async fn only_a_signed_new_delivery_for_a_listed_repository_is_taken() {
-    let site = Deployment::new(&Fake::start().url, "");
+    let fake = Fake::start();
+    let site = Deployment::new(&fake.url, "");
     site.model.on("classify", [classified("question")]);
     let server = site.server().await;
-    settled(&server).await;
+    // Otherwise the server could find the label for itself.
+    let is_the_search = |request: &Request| request.query.values().any(|it| it == "bot:repro");
+    let has_searched = async || fake.world().requests.iter().any(is_the_search).then_some(());
+    eventually("the search for missed labels", has_searched).await;
     let delivery = site.host.trigger(site.open_issue(), "mia");
     let body = delivery.payload.to_string();
     let sign = |secret, id, event| signed(&server, secret, id, event, body.clone());

@@ -24,6 +24,8 @@ async fn an_investigation_resumes_after_a_kill_and_a_restart_without_paying_twic
     let is_saved =
         async || killed.runs("").await.pop().filter(|run| run["result"]["verdict"].is_object());
     let before = eventually("the verdict to be stored", is_saved).await;
+    let calls = || ["classify", "reproduce", "diagnose", "verify"].map(|stage| site.calls(stage));
+    let paid_for = calls();
     drop(killed);
     site.host.push(&[("README", "The branch moves on meanwhile")]);
 
@@ -34,11 +36,8 @@ async fn an_investigation_resumes_after_a_kill_and_a_restart_without_paying_twic
     let server = site.server().await;
     site.reaches(1, "awaiting-reporter").await;
     let [run] = settled(&server).await.try_into().unwrap();
-    assert_eq!(
-        ["classify", "reproduce", "diagnose", "verify"].map(|stage| site.calls(stage)),
-        [1; 4]
-    );
-    assert_eq!((&run["runId"], &run["accounting"]["totalTokens"]), (&before["runId"], &json!(660)));
+    assert_eq!(calls(), paid_for);
+    assert_eq!((&run["runId"], &run["accounting"]["totalTokens"]), (&before["runId"], &json!(770)));
     assert_eq!(run["result"]["baseCommit"], before["result"]["baseCommit"]);
     assert_eq!(site.comments(1).len(), 1);
 }
@@ -120,11 +119,11 @@ async fn what_an_interrupted_stage_cost_still_counts_for_its_run() {
     deliver(&killed, "1", &site.host.trigger(site.open_issue(), "mia")).await;
     site.is_called("fix", 2).await;
     let tokens = |run: &Value| run["accounting"]["totalTokens"].as_u64();
-    let is_stored = async || killed.runs("").await.pop().filter(|run| tokens(run) == Some(550));
-    eventually("the fifth call to be on the record", is_stored).await;
+    let is_stored = async || killed.runs("").await.pop().filter(|run| tokens(run) == Some(660));
+    eventually("the sixth call to be on the record", is_stored).await;
     drop(killed);
 
-    assert_eq!(tokens(&settled(&site.server().await).await[0]), Some(770));
+    assert_eq!(tokens(&settled(&site.server().await).await[0]), Some(880));
 }
 
 fn take_label_off(site: &Deployment, issue: u64) {
