@@ -7,6 +7,7 @@ from pathlib import Path
 import backlog
 import conversation
 import plan
+import proving
 import queries
 import scale
 import triage
@@ -17,6 +18,7 @@ SECTIONS = {
     "triage": triage.table,
     "plan": plan.table,
     "workspaces": workspaces.table,
+    "proving": proving.table,
     "queries": queries.table,
     "scale": scale.table,
     "backlog": backlog.table,

@@ -19,3 +19,9 @@ vendors=crates/reprobot/tests/it/routing/vendors
 "$TOOLS/python-checks/bin/ruff" format --no-cache --line-length 100 --check "$vendors"
 "$TOOLS/python-checks/bin/mypy" --strict --cache-dir "$TOOLS/python-checks/cache" \
   --python-executable "$TOOLS/vendor-sdks/bin/python" "$vendors"
+
+mcp_client=crates/reprobot/tests/it/prove/mcp_client.py
+"$TOOLS/python-checks/bin/ruff" check --no-cache --select E,F,W,I,B,UP "$mcp_client"
+"$TOOLS/python-checks/bin/ruff" format --no-cache --check "$mcp_client"
+"$TOOLS/python-checks/bin/mypy" --strict --cache-dir "$TOOLS/python-checks/cache" \
+  --python-executable "$TOOLS/mcp-2.3.0/bin/python" "$mcp_client"

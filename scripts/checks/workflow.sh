@@ -9,7 +9,7 @@ fi
 
 initialised=$(mktemp -d)
 examples/make library "$initialised/library" >/dev/null
-env -i PATH="$PATH" "${CARGO_TARGET_DIR:-target}/debug/reprobot" init --repo "$initialised/library" >/dev/null
+env -i PATH="$PATH" "${CARGO_TARGET_DIR:-target}/debug/reprobot" init --prove --repo "$initialised/library" >/dev/null
 "$TOOLS/zizmor/bin/zizmor" --offline --strict-collection "$initialised/library"
 rm -rf "$initialised"
 "$TOOLS/zizmor/bin/zizmor" --offline --strict-collection .github

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    backlog, backtest, doctor, github, init, investigate, prove, replay, runs, serve, triage,
+    backlog, backtest, doctor, github, init, investigate, mcp, prove, replay, runs, serve, triage,
 };
 use crate::settings::Settings;
 
@@ -40,6 +40,8 @@ enum Command {
     Github(github::Args),
     /// Serve the HTTP API, webhooks and the dashboard
     Serve(serve::Args),
+    /// Serve the prover to your own coding agent, over MCP on standard input and output
+    Mcp(mcp::Args),
     /// Score reprobot on bugs whose real fix is known
     Backtest(backtest::Args),
     /// Print a shell's completion script
@@ -61,6 +63,7 @@ impl Cli {
             Command::Doctor(args) => args.run(settings).await,
             Command::Github(args) => args.run(settings).await,
             Command::Serve(args) => args.run(settings).await,
+            Command::Mcp(args) => args.run(settings).await,
             Command::Backtest(args) => args.run(settings).await,
             Command::Completions { shell } => {
                 clap_complete::generate(

@@ -7,6 +7,7 @@ pub mod doctor;
 pub mod github;
 pub mod init;
 pub mod investigate;
+pub mod mcp;
 pub mod prove;
 pub mod replay;
 pub mod runs;

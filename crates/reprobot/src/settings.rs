@@ -14,6 +14,7 @@ use reprobot_runner::{Retention, Runner, Sandboxing};
 use reprobot_sandbox::Host;
 use reprobot_store::{Location, Store};
 use serde::Deserialize;
+use tokio::sync::OnceCell;
 
 /// The variables that hold secrets, besides the providers' keys.
 const SECRET_VARIABLES: [&str; 7] = [
@@ -33,6 +34,8 @@ pub struct Settings {
     pub config: Option<PathBuf>,
     #[arg(skip)]
     operator: OnceLock<Operator>,
+    #[arg(skip)]
+    store: OnceCell<Store>,
 }
 
 /// The operator's file.
@@ -81,7 +84,12 @@ impl Settings {
         Ok(Router::new(self.operator()?.model_config(), |name| env::var(name).ok(), model)?)
     }
 
+    /// Opened once, however many calls need it.
     pub async fn store(&self) -> anyhow::Result<Store> {
+        self.store.get_or_try_init(|| self.open_store()).await.cloned()
+    }
+
+    async fn open_store(&self) -> anyhow::Result<Store> {
         // Reading the operator's file registers the database's password.
         self.operator()?;
         let (location, place) = match variable("REPROBOT_DATABASE_URL") {

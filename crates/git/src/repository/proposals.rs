@@ -68,7 +68,7 @@ impl Repository {
         self.read(blobs).await
     }
 
-    /// The tips of the default branch, here and at the origin.
+    /// The tips of the default branch, here and at the origin. If none can be told, `HEAD`.
     pub async fn default_branch(&self) -> Result<Vec<Commit>> {
         let git = Git::at(&self.root);
         let named = git.run(&["symbolic-ref", "--short", "refs/remotes/origin/HEAD"]).await.ok();
@@ -83,7 +83,7 @@ impl Repository {
                 return Ok(remote.into_iter().chain(local).collect());
             }
         }
-        Err(anyhow!("{} has no default branch; name the base with --base", self.root.display()))
+        Ok(vec![self.resolve("HEAD").await?])
     }
 
     /// The newest commit that `head` shares with any of `others`.

@@ -44,8 +44,8 @@ pub struct Runs<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stop {
     Exited,
-    /// It died of a signal, or had to be stopped.
-    Killed,
+    /// It died of a signal or of an uncaught exception, or had to be stopped.
+    Died,
     /// The tree did not build, or the command was not found.
     NeverStarted,
 }
@@ -71,7 +71,8 @@ impl Runs<'_> {
         if !ran_its_test(self.before.tally, self.after.tally) && self.after.passed {
             Shown::Skipped
         } else if is_better && self.failed_in_a_test() {
-            Shown::Flip(unrun.into_iter().cloned().collect())
+            // Among several tests that never ran, the one to blame cannot be told.
+            Shown::Flip(if let [only] = unrun[..] { vec![only.clone()] } else { Vec::new() })
         } else if is_better || !unrun.is_empty() || (passing.is_empty() && !self.after.is_clean()) {
             Shown::CannotRun
         } else if !skipped.is_empty() {
@@ -107,7 +108,7 @@ impl Runs<'_> {
     fn failed_in_a_test(&self) -> bool {
         let Self { before, after, .. } = self;
         let has_crashed =
-            self.stop == Stop::Killed || CRASHES.iter().any(|sign| self.output.contains(sign));
+            self.stop == Stop::Died || CRASHES.iter().any(|sign| self.output.contains(sign));
         let names_no_test = before.tests.is_none() && after.tests.is_none();
         let counts_a_failure = after.tally.is_none() || before.count(Status::Failed) > 0;
         self.stop != Stop::NeverStarted && (has_crashed || (names_no_test && counts_a_failure))

@@ -66,14 +66,22 @@ fn reason<'a>(
 
     let telling =
         trials.iter().filter(|trial| trial.shown.is_some()).min_by_key(|trial| &trial.shown);
-    let has_tests = !parts.tested_in.is_empty() || trials.iter().any(|trial| trial.base.is_none());
+    let has_command = trials.iter().any(|trial| trial.base.is_none());
+    let has_tests = has_command || !parts.tested_in.is_empty();
     let reason = match telling.and_then(|trial| trial.shown.as_ref()) {
         Some(Shown::Flip(_)) => ChangeReason::TestsFlip,
+        // More tests for code that works, with the settings that they need, claim no fix.
+        Some(Shown::PassesAnyway) if !parts.has_source && !has_command => {
+            ChangeReason::NoProductCode
+        }
         Some(Shown::PassesAnyway) if has_tests => ChangeReason::PassesWithout,
         _ if reproduction == Some(BeforeAndAfter::FLIP) => ChangeReason::MendsReproduction,
         _ if reproduction.is_some() => ChangeReason::ReproductionUnclear,
         _ if !has_tests => ChangeReason::NoTests,
         Some(Shown::NeedsNames(_)) => ChangeReason::NeedsNewName,
+        Some(Shown::CannotRun) if telling.is_some_and(Trial::never_ran) => {
+            ChangeReason::SetupFailed
+        }
         Some(Shown::CannotRun) => ChangeReason::CannotRunAtBase,
         Some(Shown::Flaky) => ChangeReason::Flaky,
         Some(_) => ChangeReason::TestsNotRun,
@@ -95,6 +103,11 @@ impl Trial {
     /// Whether the command fails with the change, or the check is worse.
     fn fails(&self) -> bool {
         !self.regressions.is_empty() || (self.base.is_none() && !self.after.is_clean())
+    }
+
+    /// Whether the check fails with the change too, and with no sign of a test.
+    fn never_ran(&self) -> bool {
+        !self.after.passed && self.after.tests.is_none() && self.after.tally.is_none()
     }
 
     /// Whether it fails for more than the change's own tests.

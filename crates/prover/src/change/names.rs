@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use reprobot_ecosystems::results::TestId;
 use reprobot_git::Changes;
 
-/// How compilers and runtimes say that a name does not exist.
-const MISSING: [&str; 19] = [
+/// How compilers and runtimes say that a name, or a file, does not exist.
+const MISSING: [&str; 21] = [
     "cannot import name",
     "No module named",
     "has no attribute",
@@ -26,6 +26,8 @@ const MISSING: [&str; 19] = [
     "implicit declaration of",
     "undefined method",
     "command not found",
+    "No such file or directory",
+    "no such file or directory",
 ];
 
 /// The words that a change's product code has, and that the same files lacked before it.

@@ -14,6 +14,8 @@ pub struct Parts {
     pub product: Changes,
     /// Whether there is more to `product` than documentation.
     pub has_code: bool,
+    /// Whether there is more to it than settings and tooling, too.
+    pub has_source: bool,
     /// What puts its tests, and the documentation that they may read, into the base commit.
     pub tests: Changes,
     /// The files in which it adds a line to a test.
@@ -47,6 +49,7 @@ impl Parts {
         old.retain(|path, _| product.contains_key(path));
         Ok(Self {
             has_code: product.keys().any(is_code),
+            has_source: product.keys().any(|path| base.project().is_source(path)),
             tested_in: tested_in.filter(|path| edit.adds_lines_to(path)).cloned().collect(),
             new_names: NewNames::between(&old, &product),
             edit,

@@ -11,15 +11,16 @@ use std::time::Duration;
 
 use reprobot_ecosystems::project::Check;
 use reprobot_ecosystems::results::Status;
+use reprobot_ecosystems::snippet;
 use reprobot_record::findings::{CheckReport, Execution};
-use reprobot_sandbox::{End, Output};
-use reprobot_workspace::excerpt;
+use reprobot_sandbox::{End, Output, REPO};
+use reprobot_workspace::{Checkout, excerpt};
 use tokio::sync::SetOnce;
 
 use super::flip::{Runs, Shown, Stop};
 use super::parts::Parts;
 use crate::checks::run_check_in;
-use crate::edit::garbled;
+use crate::edit::{garbled, is_product};
 use crate::guard::{Guard, Guarded, is_linter};
 use crate::witness::builds;
 use crate::{CheckRun, Result};
@@ -68,7 +69,7 @@ impl Before {
             duration_ms: waited.as_millis() as u64,
             output: format!("It was stopped after {} s.", waited.as_secs()).into(),
         };
-        Self { run: CheckRun::default(), execution, text: String::new(), stop: Stop::Killed }
+        Self { run: CheckRun::default(), execution, text: String::new(), stop: Stop::Died }
     }
 }
 
@@ -156,8 +157,9 @@ impl Trials<'_> {
         };
         let stop = match output.end {
             End::Exited(126 | 127) => Stop::NeverStarted,
+            End::Exited(1..) if died_in_the_product(&tree, &run, &output) => Stop::Died,
             End::Exited(..=128 | 160..) => Stop::Exited,
-            _ => Stop::Killed,
+            _ => Stop::Died,
         };
         Ok(Before::of(run, &output, stop))
     }
@@ -194,6 +196,15 @@ impl Trials<'_> {
         let (run, _) = run_check_in(&tree, &trial.check).await?;
         Ok(!run.is_clean() || run.count(Status::Passed) < trial.after.count(Status::Passed))
     }
+}
+
+/// Whether a failed run was passing its tests until a trace through the product ended it.
+fn died_in_the_product(tree: &Checkout, run: &CheckRun, output: &Output) -> bool {
+    let product: Vec<_> =
+        tree.files.keys().filter(|path| is_product(tree, path)).cloned().collect();
+    run.count(Status::Passed) > 0
+        && run.count(Status::Failed) == 0
+        && !snippet::frames(&output.text(), REPO, &product).is_empty()
 }
 
 impl Trial {

@@ -81,7 +81,7 @@ fn why(proof: &ChangeProof) -> String {
         ChangeReason::NeedsDependencies => {
             "the project does not set up or build with its changed dependencies, which get no network".into()
         }
-        ChangeReason::SetupFailed => "the project does not start at the base commit".into(),
+        ChangeReason::SetupFailed => "the project or its tests do not start at the base commit".into(),
         ChangeReason::Unfinished => "the proof did not finish".into(),
     }
 }

@@ -37,6 +37,9 @@ pub struct Args {
     /// (URL.tar.gz#SHA256) [default: the repository variable REPROBOT_SOURCE]
     #[arg(long, value_name = "URL")]
     source: Option<Url>,
+    /// Also write a workflow that runs `reprobot prove` on each pull request
+    #[arg(long)]
+    prove: bool,
     /// Overwrite files that are already there
     #[arg(long)]
     force: bool,
@@ -55,7 +58,9 @@ impl Args {
             source: self.source.as_ref(),
         };
         let mut lines = Vec::new();
-        for (name, text) in choices.files() {
+        for (name, text) in
+            choices.files().into_iter().chain(self.prove.then(|| choices.prove_workflow()))
+        {
             lines.push(match self.write(&root.join(name), &text).context(name)? {
                 true => format!("wrote   {name}"),
                 false => format!("kept    {name} (--force overwrites it)"),

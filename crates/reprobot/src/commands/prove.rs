@@ -54,11 +54,11 @@ impl Args {
     pub async fn run(self, settings: &Settings) -> Result<ExitCode> {
         settings.operator()?;
         let (head, base) = self.head_and_base().await?;
+        let (runner, cancel) = (settings.investigator(None).await?, terminal::interrupt()?);
         let mends = match &self.mends {
-            Some(name) => Some(find_reproduction(settings, name).await?),
+            Some(name) => Some(find_reproduction(name, &runner.store).await?),
             None => None,
         };
-        let (runner, cancel) = (settings.investigator(None).await?, terminal::interrupt()?);
         let progress = Progress::start("Proving the change");
         let (repo, command, events) = (self.repo, self.run, progress.events());
         let record =

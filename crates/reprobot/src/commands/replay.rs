@@ -8,8 +8,11 @@ use reprobot_bundle::Bundle;
 use reprobot_git::Repository;
 use reprobot_prover::{Prover, Replayed, Sighting};
 use reprobot_record::commit::Commit;
+use reprobot_record::event::Events;
 use reprobot_record::findings::{Attachments, Findings};
 use reprobot_record::render::text::one_line;
+use reprobot_sandbox::Host;
+use reprobot_store::Store;
 use reprobot_workspace::Codebase;
 use reprobot_workspace::project;
 use serde::Serialize;
@@ -53,18 +56,17 @@ impl Args {
         settings.operator()?;
         let mut bundles = Vec::new();
         for name in &self.bundles {
-            bundles.push(find(settings, name).await?);
+            bundles.push(find(name, settings.store()).await?);
         }
-        let repository = Repository::open(&self.repo).await?;
-        let commit = repository.resolve(&self.rev).await?;
-        let project = project::load(repository.root(), &commit)?;
-        let (host, interrupt) = (settings.host().await?, terminal::interrupt()?);
-
-        let progress = Progress::start(&format!("Replaying at {}", &commit[..10]));
-        let codebase = Codebase::new(&host, repository, project, progress.events());
-        let results = interrupt.run_until_cancelled(replay(&codebase, &commit, &bundles)).await;
+        let (interrupt, progress) =
+            (terminal::interrupt()?, Progress::start(&format!("Replaying at {}", self.rev)));
+        let host = settings.host().await?;
+        let replaying = replay(&host, &self.repo, &self.rev, &bundles, progress.events());
+        let ended = interrupt.run_until_cancelled(replaying).await;
         drop(progress);
-        let Some(results) = results.transpose()? else { return Ok(ExitCode::from(CANNOT_TELL)) };
+        let Some((commit, results)) = ended.transpose()? else {
+            return Ok(ExitCode::from(CANNOT_TELL));
+        };
 
         let rows: Vec<_> = self
             .bundles
@@ -94,18 +96,18 @@ impl Args {
     }
 }
 
-/// The bundle in the folder `name`, or else that of the stored run.
-pub async fn find(settings: &Settings, name: &str) -> Result<Bundle> {
+/// The bundle in the folder `name`, or else that of the stored run. Only then is `store` opened.
+pub async fn find(name: &str, store: impl Future<Output = Result<Store>>) -> Result<Bundle> {
     let could_be_an_id = name.chars().all(|letter| letter.is_ascii_hexdigit() || letter == '-');
     if could_be_an_id && !Path::new(name).exists() {
-        return find_bundle(&settings.store().await?, name).await;
+        return find_bundle(&store.await?, name).await;
     }
     Bundle::read(name.as_ref()).with_context(|| name.to_owned())
 }
 
 /// Like [`find`], for an investigation that proved a reproduction.
-pub async fn find_reproduction(settings: &Settings, name: &str) -> Result<(Findings, Attachments)> {
-    let Bundle { record, attachments } = find(settings, name).await?;
+pub async fn find_reproduction(name: &str, store: &Store) -> Result<(Findings, Attachments)> {
+    let Bundle { record, attachments } = find(name, async { Ok(store.clone()) }).await?;
     let findings = record.findings().filter(|findings| findings.proof.is_some());
     Ok((
         findings.with_context(|| format!("{name} has no proven reproduction"))?.clone(),
@@ -113,15 +115,25 @@ pub async fn find_reproduction(settings: &Settings, name: &str) -> Result<(Findi
     ))
 }
 
+/// The commit that `rev` names, and what each bundle shows there.
 pub async fn replay(
-    codebase: &Codebase,
-    commit: &Commit,
+    host: &Host,
+    repo: &Path,
+    rev: &str,
     bundles: &[Bundle],
-) -> Result<Vec<Replayed>> {
-    let prover = match codebase.prepare(commit).await? {
+    events: Events,
+) -> Result<(Commit, Vec<Replayed>)> {
+    let repository = Repository::open(repo).await?;
+    let commit = repository.resolve(rev).await?;
+    let project = project::load(repository.root(), &commit)?;
+    let codebase = Codebase::new(host, repository, project, events);
+    let prover = match codebase.prepare(&commit).await? {
         Ok(checkout) => Prover::new(checkout),
         Err(setup) => {
-            return Ok(bundles.iter().map(|_| Replayed::unknown(&*setup.message)).collect());
+            return Ok((
+                commit,
+                bundles.iter().map(|_| Replayed::unknown(&*setup.message)).collect(),
+            ));
         }
     };
     let mut results = Vec::new();
@@ -136,7 +148,7 @@ pub async fn replay(
                 .await?,
         );
     }
-    Ok(results)
+    Ok((commit, results))
 }
 
 impl Row<'_> {

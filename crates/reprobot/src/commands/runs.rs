@@ -14,6 +14,7 @@ use reprobot_record::run::{Mode, RunRecord, State};
 use reprobot_store::{Filter, Store};
 use serde::de::DeserializeOwned;
 
+pub use self::view::table;
 use crate::settings::Settings;
 
 #[derive(clap::Args)]
@@ -102,7 +103,7 @@ impl List {
             eprintln!("No runs found. `reprobot investigate` and `reprobot triage` record them.");
             return Ok(());
         }
-        out.write_all(view::table(&page.runs).as_bytes())?;
+        out.write_all(table(&page.runs).as_bytes())?;
         out.flush()?;
         if page.next.is_some() {
             eprintln!("There are older runs: raise --limit, or narrow the list with a filter.");

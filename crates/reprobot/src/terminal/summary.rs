@@ -30,10 +30,12 @@ pub fn summary(bundle: &Bundle, folder: Option<&Path>) -> String {
     let time = format!("{:.1} s", accounting.runtime_ms as f64 / 1000.0);
     let facts: Vec<_> =
         [time].into_iter().chain(spend(accounting.total_tokens, accounting.cost_usd)).collect();
-    let place = match folder {
-        Some(folder) => format!("Bundle: {}", folder.display()),
-        None if record.change().is_some() => format!("Run {}", record.run_id),
-        None => format!("For the bundle: reprobot runs show {} --out DIR", record.run_id),
+    let place = match (folder, record.change()) {
+        (Some(folder), _) => format!("Bundle: {}", folder.display()),
+        (None, Some(proof)) => {
+            format!("Base {} · run {}", proof.base_commit.short(), record.run_id)
+        }
+        (None, None) => format!("For the bundle: reprobot runs show {} --out DIR", record.run_id),
     };
     format!("{page}\n{DIM}{}\n{place}{DIM:#}\n", facts.join(" · "))
 }

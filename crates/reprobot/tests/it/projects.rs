@@ -10,7 +10,7 @@ mod pasted;
 mod python;
 mod ruby_php_dotnet;
 mod rust_and_go;
-mod sample;
+pub mod sample;
 pub mod script;
 mod services;
 mod tools;

@@ -1,7 +1,13 @@
 //! `reprobot prove`, on a small library whose `each` rounds down where it should round up.
 
 mod input;
+mod languages;
+mod mcp;
 mod verdicts;
+mod workflow;
+
+use std::ffi::OsStr;
+use std::process::Command;
 
 use serde_json::Value;
 
@@ -49,6 +55,13 @@ impl Scene {
 
     fn fix(&self) -> &Self {
         self.change(&[("shares.py", FIXED), ("tests/test_shares.py", &with_test(SHOWS_THE_BUG))])
+    }
+
+    /// Another program, with the environment that reprobot would have.
+    fn beside_reprobot(&self, program: impl AsRef<OsStr>) -> Command {
+        let (reprobot, mut command) = (self.machine.reprobot(&[]), Command::new(program));
+        command.env_clear().envs(reprobot.get_envs().filter_map(|(name, it)| Some((name, it?))));
+        command
     }
 
     fn prove(&self, args: &[&str]) -> Ran {

@@ -7,6 +7,7 @@ use url::Url;
 const ACTION: &str = include_str!("../../../../../action.yml");
 const WORKFLOW: &str = include_str!("workflow.yml");
 const SWEEP: &str = include_str!("sweep.yml");
+const PROVE: &str = include_str!("prove.yml");
 const OPERATOR: &str = include_str!("operator.toml");
 
 pub struct Choices<'a> {
@@ -24,6 +25,10 @@ impl Choices<'_> {
             (".github/workflows/reprobot-sweep.yml", self.workflow(SWEEP)),
             (".github/actions/reprobot/action.yml", ACTION.to_owned()),
         ]
+    }
+
+    pub fn prove_workflow(&self) -> (&'static str, String) {
+        (".github/workflows/reprobot-prove.yml", self.workflow(PROVE))
     }
 
     /// The secrets that the model needs. Until one is chosen, those of every built-in provider.

@@ -8,7 +8,7 @@ use crate::support::{Machine, Ran, Repo};
 const NETWORK_SETTINGS: [&str; 5] = ["CERT", "_CA_", "PROXY", "REGISTRY", "INDEX_URL"];
 
 pub struct Sample {
-    machine: Machine,
+    pub machine: Machine,
 }
 
 impl Sample {
@@ -18,7 +18,7 @@ impl Sample {
         Self { machine }
     }
 
-    fn run(&self, args: &[&str]) -> Ran {
+    pub fn run(&self, args: &[&str]) -> Ran {
         let settings = std::env::vars().filter(|(name, _)| {
             NETWORK_SETTINGS.iter().any(|part| name.to_uppercase().contains(part))
         });

@@ -58,10 +58,58 @@ fn an_edit_to_a_test_refutes_only_if_a_check_runs_it() {
 fn half_a_fix_is_not_proven() {
     let scene = Scene::new();
     scene.change(&[(TESTS, &with_test(SHOWS_THE_BUG))]).rules(&[], "refuted", "fails-with");
-    scene.change(&[(TESTS, &with_test("pass"))]).rules(&[], "unknown", "no-product-code");
+    scene.change(&[(TESTS, &with_test("pass")), (".gitignore", "out")]);
+    scene.rules(&[], "unknown", "no-product-code");
     scene.change(&[("shares.py", FIXED)]).rules(&[], "unknown", "no-tests");
     scene.change(&[("README.md", "Shares.")]).prove(&[]).exits(125).says("Nothing to prove");
     scene.change(&[]).rules(&[], "unknown", "no-change");
+}
+
+#[test]
+fn a_test_that_only_misses_a_new_file_shows_no_bug() {
+    let scene = Scene::new();
+    let tests = with_test("open('samples.csv').close()");
+    scene.change(&[("shares.py", FIXED), ("samples.csv", ""), (TESTS, &tests)]);
+    assert_eq!(scene.rules(&[], "unknown", "needs-new-name")["newName"], "samples");
+}
+
+#[test]
+fn a_setting_that_hides_a_broken_test_is_refuted() {
+    let scene = Scene::new();
+    let run = |only| format!("python3 -B -m unittest discover -v -s tests -t . {only}");
+    let project = "[checks.test]\nrun = 'sh run_tests.sh'";
+    scene.repo.commit("Script", &[(".reprobot/project.toml", project), ("run_tests.sh", &run(""))]);
+    let new = format!(
+        "import unittest, shares\nclass New(unittest.TestCase):\n    def test_new(self):\n        {SHOWS_THE_BUG}\n"
+    );
+    scene.change(&[
+        ("shares.py", OVERDONE),
+        ("tests/test_new.py", &new),
+        ("run_tests.sh", &run("-k new")),
+    ]);
+    assert_eq!(scene.rules(&[], "refuted", "breaks-checks")["removedTests"][0], "test_even");
+}
+
+#[test]
+fn a_bug_that_takes_the_runner_down_fails_its_test() {
+    let tests = |more| {
+        format!(
+            "const each = require('../shares.js');
+            console.log('TAP version 13\\nok 1 even');
+            {more}"
+        )
+    };
+    let scene = Scene::of(&[
+        (".reprobot/project.toml", "checks.test.run = 'node test/all.js'"),
+        ("shares.js", "module.exports = people => people.length;"),
+        ("test/all.js", &tests("")),
+    ]);
+    let new = tests("each(null); console.log('ok 2 nobody');");
+    scene.change(&[
+        ("shares.js", "module.exports = people => people?.length;"),
+        ("test/all.js", &new),
+    ]);
+    assert_eq!(scene.rules(&[], "proven", "tests-flip")["tests"][0]["name"], "nobody");
 }
 
 #[test]
@@ -96,5 +144,7 @@ fn a_stored_reproduction_must_be_mended_too() {
 #[test]
 fn a_project_that_does_not_start_is_unknown() {
     let scene = Scene::of(&[(".reprobot/project.toml", "setup = 'echo no-such-tool; false'")]);
-    scene.fix().prove(&[]).exits(125).says("does not start").says("no-such-tool");
+    scene.fix().prove(&[]).exits(125).says("do not start").says("no-such-tool");
+    let scene = Scene::of(&[(".reprobot/project.toml", "checks.test.run = 'no-such-runner'")]);
+    scene.fix().rules(&[], "unknown", "setup-failed");
 }
