@@ -100,7 +100,9 @@ fn before_output(text: &str) -> String {
     let is_output = |line: &&str| {
         let comments = |it: &Pasted| line.trim_start().starts_with(it.comment);
         let traces = |it: &Pasted| any_matches(it.preambles, line) || any_matches(it.frames, line);
-        !languages.iter().any(comments) && (announces_crash(line) || languages.iter().any(traces))
+        !languages.iter().any(comments)
+            && (announces_crash(line.trim_start().trim_start_matches("=> "))
+                || languages.iter().any(traces))
     };
     let lines: Vec<_> = text.lines().take_while(|line| !is_output(line)).collect();
     let indents = lines.iter().filter_map(|line| line.find(|letter| !matches!(letter, ' ' | '\t')));

@@ -115,6 +115,8 @@ fn an_error_is_found_however_it_is_quoted() {
             "java.lang.NullPointerException",
         ),
         ("t: t.c:6: main: Assertion `n > 0' failed.\nAborted", "Assertion `n > 0' failed"),
+        ("    => TypeError: x is null", "TypeError: x is null"),
+        ("thread panicked at src/a.rs:23: no seat", "no seat"),
         ("[1]  42 segmentation fault  ./t", "Segmentation fault"),
         (
             "==7==ERROR: AddressSanitizer: heap-use-after-free on address",
@@ -146,6 +148,15 @@ fn ipython_loses_its_prompts_and_gains_the_missing_imports() {
     let body = "```\nIn [1]: %load_ext x\n\nIn [2]: parse(a.b,\n   ...: Hidden(json.loads('1')))\n\nKeyError: 1\n```";
     let imports = "import a\nimport json\nfrom a import parse\nfrom a.core import Hidden\n";
     assert_eq!(only(body)[1], format!("{imports}parse(a.b,\nHidden(json.loads('1')))\n"));
+}
+
+#[test]
+fn a_module_inside_a_package_is_imported_and_a_bare_command_is_the_shells() {
+    assert_eq!(
+        only("```\na.core.f()\n```\nKeyError: 1")[1],
+        "import a\nimport a.core\na.core.f()\n"
+    );
+    assert_eq!(only("```\necho x | cargo run -- -v\n```\nerror: no")[0], ".bot-artifacts/repro.sh");
 }
 
 #[test]

@@ -15,6 +15,11 @@ const TRUST: &str = "store=/etc/ssl/certs/java/cacerts
 const MAVEN_SKIPS: [&str; 7] =
     ["enforcer", "checkstyle", "rat", "spotless.check", "license", "animal.sniffer", "jacoco"];
 
+/// Maven fetches its test runner only once tests start, so they are started, and stopped at once.
+const FETCH_RUNNER: &str = "\
+said=$(mvn -B -q --fail-never test -Dsurefire.timeout=1 -Dmaven.test.failure.ignore 2>&1) || true
+if grep -E 'Could not (resolve|transfer)|could not be resolved' <<<\"$said\"";
+
 /// Has Gradle go on after a failed test, and gives it tasks that fetch and list the dependencies.
 const GRADLE_TASKS: &str = r#"mkdir -p ~/.gradle/init.d
 cat >~/.gradle/init.d/reprobot.gradle <<'END'
@@ -47,10 +52,12 @@ fn maven(plan: &mut Plan) {
     plan.tool("maven");
     plan.env("MAVEN_OPTS", &MAVEN_SKIPS.map(|plugin| format!("-D{plugin}.skip=true")).join(" "));
     let list = format!("dependency:build-classpath -Dmdep.outputFile=target/{CLASS_PATH_FILE}");
-    // Maven fetches its test runner only once tests start, so they are started, and stopped at once.
-    let fetch = format!("mvn -B -q test {list} -Dsurefire.timeout=1 -Dmaven.test.failure.ignore");
     plan.setup.extend([
-        first_of([fetch, going_without("some of its dependencies")]),
+        first_of([
+            format!("mvn -B -q test-compile {list}"),
+            going_without("some of its dependencies"),
+        ]),
+        format!("{FETCH_RUNNER}; then {}; fi", going_without("its test runner")),
         "find . -name pom.xml -not -path '*/target/*' -printf '%h/target\\0' | xargs -0 rm -rf"
             .into(),
     ]);

@@ -74,6 +74,13 @@ fn missing_imports(code: &Code) -> String {
         // A package may have a function of its own name.
         let is_module = is_module && code.text.contains(&format!("{name}."));
         lines.extend(is_module.then(|| format!("import {name}\n")));
+        // Importing a package does not import its modules.
+        let inner = modules.iter().map(|path| module(path)).filter(|inner| {
+            is_module
+                && inner.starts_with(&format!("{name}."))
+                && code.text.contains(&format!("{inner}."))
+        });
+        lines.extend(inner.map(|inner| format!("import {inner}\n")));
         !is_module
     });
     for path in modules.iter().take(FILES_READ) {

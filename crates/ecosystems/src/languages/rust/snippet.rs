@@ -14,6 +14,7 @@ pub const PASTED: Pasted = Pasted {
         // Before 1.73. Since then, the message has the next line to itself.
         r"panicked at '(.+?)(?:', \S+:\d+.*)?$",
         r" panicked at .*:\n(.+)",
+        r" panicked at \S+:\d+: (.+)",
         // The standard panics, which people often quote alone.
         r"^((?:index out of bounds: |attempt to |called `\w+::unwrap\(\)` on |assertion failed: |(?:start |end )?byte index \d|range (?:start|end) index \d|slice index starts at |internal error: entered unreachable|capacity overflow).*)",
         r"^(fatal runtime error: stack overflow)",

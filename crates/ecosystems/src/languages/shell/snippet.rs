@@ -7,6 +7,7 @@ use crate::snippet::{Code, Exchange, Pasted, Prompts, Script};
 
 pub const PASTED: Pasted = Pasted {
     labels: &["sh", "bash", "shell", "zsh", "shell-session", "shellsession"],
+    looks: &[r"^(?:.*\| (?:\w+=\S+ )*)?(?:cargo run|go run|npx|node -[ep]|python3? -[cm]) "],
     prompts: Some(Prompts {
         first: r"(?:\(\S+\) )?(?:\[?[\w.-]+@[\w.-]+[: ][^$#%\n]*[$#%]|[$%❯]) ",
         continuation: "> ?",
