@@ -28,6 +28,8 @@ pub struct Issue {
     /// True even if the model gave no usable answer, which is not paid for again.
     pub was_triaged: bool,
     pub investigation: Option<Investigated>,
+    /// The first that was proven. It stands whatever a model then makes of the report.
+    pub crash: Option<Crash>,
     /// The issues whose proven fixes make this one's reproduction pass.
     pub mended_by: Vec<usize>,
 }
@@ -106,6 +108,8 @@ impl Issue {
 
     /// What was proven for free stands, if a model's run then broke off.
     pub fn learn(&mut self, found: Option<Investigated>) {
+        let proven = found.as_ref().filter(|found| found.is_present() || found.is_gone());
+        self.crash = self.crash.take().or_else(|| proven?.crash.clone());
         match (&mut self.investigation, found) {
             (Some(proven), Some(found))
                 if proven.is_present() && found.outcome == Outcome::Failed =>
@@ -122,8 +126,7 @@ impl Issue {
     }
 
     pub fn crash(&self) -> Option<&Crash> {
-        let proven = self.investigation.as_ref().filter(|it| it.is_present() || it.is_gone());
-        proven?.crash.as_ref()
+        self.crash.as_ref()
     }
 
     /// Whether it is shown to be a bug that a model has been paid for already.

@@ -60,10 +60,14 @@ fn a_proven_crash_and_then_the_gravest_report_are_investigated_first() {
     shop.model
         .on("triage", answers.map(|(decision, severity)| triaged(decision, severity, json!([]))))
         .on("classify", [classified("question")]);
-    shop.export(&[reports(3), vec![crash(4, "mean([])", BY_ZERO)]].concat());
-    shop.issues(&["--budget-usd", "0.4"]);
+    shop.export(
+        &[reports(3), vec![crash(4, "mean([])", BY_ZERO), crash(5, "split(1, 0)", BY_ZERO)]]
+            .concat(),
+    );
+    // The duplicate is not paid for, though the model sets its original aside.
+    assert_eq!(shop.issues(&["--budget-usd", "0.4"])[4]["duplicateOf"], 4);
     let asked = shop.model.requests().into_iter().filter(|request| request.stage == "classify");
-    let titles = ["mean([])", "Fault1", "Fault2", "Fault3"];
+    let titles = ["mean([])", "split(1, 0)", "Fault1", "Fault2", "Fault3"];
     let asked =
         asked.map(|it| titles.into_iter().find(|title| it.body.to_string().contains(title)));
     assert_eq!(asked.flatten().collect::<Vec<_>>(), ["mean([])", "Fault2", "Fault3"]);
