@@ -121,7 +121,6 @@ async fn stages(run: &mut Run<'_>, prover: &Prover, session: &Session) -> Result
         Ok(failing) => failing,
         Err(conclusion @ (Outcome::Skipped, _)) => return Ok(conclusion),
         Err(conclusion) => {
-            run.weigh_setup_gap(prover).await?;
             look_for_a_lead(run, prover, session, investigator).await;
             return Ok(conclusion);
         }

@@ -80,17 +80,17 @@ impl BaseChecks {
         Ok(())
     }
 
-    /// Whether there are tests, and all of them fail. It runs checks only until one shows otherwise.
-    pub async fn no_test_works(&self) -> Result<bool> {
+    /// `None` if no test ran at all. It runs checks only until a test passes.
+    pub async fn any_test_passes(&self) -> Result<Option<bool>> {
         let mut has_failures = false;
         for name in self.base.project().checks.keys() {
             let run = self.get(name).await?;
             if run.count(Status::Passed) > 0 {
-                return Ok(false);
+                return Ok(Some(true));
             }
             has_failures |= run.count(Status::Failed) > 0;
         }
-        Ok(has_failures)
+        Ok(has_failures.then_some(false))
     }
 
     pub(crate) async fn get(&self, name: &str) -> Result<&CheckRun> {

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use reprobot_ecosystems::results::Status;
 use reprobot_models::Session;
 use reprobot_prover::pictures::Shot;
 use reprobot_prover::reproduction::Failing;
@@ -61,23 +60,6 @@ impl<'a> Run<'a> {
         Ok(Prover::new(checkout))
     }
 
-    /// A set-up that lost something is an obstacle, unless some of the project's tests pass all the same.
-    pub async fn weigh_setup_gap(&mut self, prover: &Prover) -> Result<()> {
-        let Some(gap) = &prover.checkout.setup_gap else { return Ok(()) };
-        prover.base_checks.run_for(&[]).await?;
-        let mut runs = prover
-            .checkout
-            .project()
-            .checks
-            .keys()
-            .filter_map(|name| prover.base_checks.known(name));
-        if !runs.any(|run| run.count(Status::Passed) > 0) {
-            let message = format!("the project's set-up was incomplete: {gap}");
-            self.obstacle.get_or_insert(RunError::new(ErrorCode::SetupFailed, message));
-        }
-        Ok(())
-    }
-
     pub async fn conclude(
         mut self,
         conclusion: Result<Conclusion, RunError>,
@@ -87,7 +69,7 @@ impl<'a> Run<'a> {
         let is_unseen = (outcome == Outcome::NotReproduced && reason != Reason::AlreadyFixed)
             || (outcome, reason) == (Outcome::Skipped, Reason::NeedsModel);
         if is_unseen && self.obstacle.is_none() {
-            self.obstacle = self.failure_of_every_test().await.map_err(run_error)?;
+            self.obstacle = self.fault_of_environment().await.map_err(run_error)?;
         }
         match self.obstacle.filter(|_| is_unseen) {
             Some(obstacle) => return Err(obstacle),
@@ -96,12 +78,16 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    async fn failure_of_every_test(&self) -> Result<Option<RunError>> {
+    /// Why no test passes here. A project with no tests is doubted only if its set-up lost something.
+    async fn fault_of_environment(&self) -> Result<Option<RunError>> {
         let Some(base) = &self.base else { return Ok(None) };
         base.codebase.events.step("Making sure that the project's tests work here");
-        let message = "none of the project's tests pass here, so its environment is at fault. `reprobot doctor` shows why.";
-        let is_broken = Prover::new(base.clone()).base_checks.no_test_works().await?;
-        Ok(is_broken.then(|| RunError::new(ErrorCode::SetupFailed, message)))
+        let message = match (Prover::new(base.clone()).base_checks.any_test_passes().await?, &base.setup_gap) {
+            (Some(true), _) | (None, None) => return Ok(None),
+            (_, Some(gap)) => format!("the project's set-up was incomplete: {gap}"),
+            (Some(false), None) => "none of the project's tests pass here, so its environment is at fault. `reprobot doctor` shows why.".into(),
+        };
+        Ok(Some(RunError::new(ErrorCode::SetupFailed, message)))
     }
 
     pub fn skip(&mut self, reason: Reason, remedy: &str) -> Conclusion {

@@ -2,10 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Machine, Ran, Repo};
-
-/// How this machine reaches the registries.
-const NETWORK_SETTINGS: [&str; 5] = ["CERT", "_CA_", "PROXY", "REGISTRY", "INDEX_URL"];
+use crate::support::{Machine, Ran, Repo, registry_settings};
 
 pub struct Sample {
     pub machine: Machine,
@@ -19,10 +16,7 @@ impl Sample {
     }
 
     pub fn run(&self, args: &[&str]) -> Ran {
-        let settings = std::env::vars().filter(|(name, _)| {
-            NETWORK_SETTINGS.iter().any(|part| name.to_uppercase().contains(part))
-        });
-        Ran::of(self.machine.reprobot(args).args(["--repo", "repo"]).envs(settings))
+        Ran::of(self.machine.reprobot(args).args(["--repo", "repo"]).envs(registry_settings()))
     }
 
     pub fn doctor(&self) -> Ran {
