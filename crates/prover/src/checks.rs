@@ -23,9 +23,9 @@ pub async fn run_check(shell: &mut Shell, check: &Check) -> Result<(CheckRun, Ou
     let text = output.text();
     let tests = match &check.junit {
         Some(report) => read_reports(shell, report).await?,
-        None => parse_printed(&text),
+        None => parse_printed(text),
     };
-    Ok((CheckRun { passed: output.succeeded(), tests, tally: tally(&text) }, output))
+    Ok((CheckRun { passed: output.succeeded(), tests, tally: tally(text) }, output))
 }
 
 pub(crate) async fn run_check_in(tree: &Checkout, check: &Check) -> Result<(CheckRun, Output)> {

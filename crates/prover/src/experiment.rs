@@ -128,14 +128,12 @@ impl Experiment {
             );
         }
         if let Some(log) = server_failure {
-            output.bytes.extend(
-                format!("\n[The project's server did not answer. Its log:]\n{log}").bytes(),
-            );
+            output.note(&format!("[The project's server did not answer. Its log:]\n{log}"));
         }
-        if let End::Exited(code) = output.end {
-            output.bytes.extend(
-                death_notice(code).iter().flat_map(|notice| format!("\n[{notice}]").into_bytes()),
-            );
+        if let End::Exited(code) = output.end
+            && let Some(notice) = death_notice(code)
+        {
+            output.note(&format!("[{notice}]"));
         }
         let shots = pictures::take(shell, &self.screenshots, self.uses_browser).await?;
         Ok(Observation { sighting: self.sighting(&output), output, shots })
@@ -145,7 +143,7 @@ impl Experiment {
         match (&self.symptom, output.end) {
             (None, End::TimedOut) => Sighting::Present,
             (None, _) if output.duration >= self.timeout / 2 => Sighting::Unknown,
-            (_, End::Exited(0)) if ran_its_test(self.failing, tally(&output.text())) => {
+            (_, End::Exited(0)) if ran_its_test(self.failing, tally(output.text())) => {
                 Sighting::Gone
             }
             (Some(symptom), End::Exited(1..)) if output.text().contains(symptom) => {
@@ -174,7 +172,7 @@ impl Experiment {
         }
         match first {
             Some(first) if count >= LEAST_SIGHTINGS => {
-                self.failing = tally(&first.output.text());
+                self.failing = tally(first.output.text());
                 Ok(Failures { runs, count, first })
             }
             _ => Err(self.missed(count, runs, &miss.expect("a run that showed nothing")).into()),

@@ -123,6 +123,8 @@ impl Guard<'_> {
             (true, true) => CheckStatus::PassedOnRerun,
             (false, _) => CheckStatus::AlreadyFailing,
         };
+        lost.sort();
+        lost.dedup();
         let lost = lost.iter().take(REGRESSIONS_SHOWN).map(Redacted::new).collect();
         let report = CheckReport { name: name.into(), status, guarding: Some(guarding), lost };
         Ok(Guarded { report, as_it_was: guarded.map(|compared| compared.run) })

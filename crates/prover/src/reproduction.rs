@@ -127,7 +127,7 @@ pub(crate) async fn observe(
         patch: base.codebase.repository.patch(&base.commit, &files).await?,
         files,
         proof,
-        frames: snippet::frames(&first.output.text(), REPO, &product),
+        frames: snippet::frames(first.output.text(), REPO, &product),
         shots: first.shots,
     }))
 }

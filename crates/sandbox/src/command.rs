@@ -1,6 +1,7 @@
 //! A command for a sandbox, and what came of it.
 
 use std::fmt;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use reprobot_git::File;
@@ -115,10 +116,13 @@ pub struct Output {
     /// The file, inside the sandbox, that holds all of the output.
     pub log: String,
     #[serde(skip)]
-    pub bytes: Vec<u8>,
+    pub(crate) bytes: Vec<u8>,
     /// Hosts that the proxy refused since the command before.
     #[serde(skip)]
     pub blocked_hosts: Vec<String>,
+    /// Made on first use, since an output of many megabytes is read several times.
+    #[serde(skip)]
+    pub(crate) text: OnceLock<String>,
 }
 
 impl Output {
@@ -126,9 +130,25 @@ impl Output {
         self.end == End::Exited(0)
     }
 
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
     /// The output without colours or other control sequences.
-    pub fn text(&self) -> String {
-        anstream::adapter::strip_str(&String::from_utf8_lossy(&self.bytes)).to_string()
+    pub fn text(&self) -> &str {
+        self.text.get_or_init(|| {
+            anstream::adapter::strip_str(&String::from_utf8_lossy(&self.bytes)).to_string()
+        })
+    }
+
+    /// Adds a line of reprobot's own.
+    pub fn note(&mut self, line: &str) {
+        self.bytes.extend(format!("\n{line}").bytes());
+        self.text.take();
+    }
+
+    pub fn into_failure(self) -> Self {
+        Self { end: End::Exited(1), ..self }
     }
 }
 

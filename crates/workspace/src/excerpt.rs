@@ -12,7 +12,7 @@ const REDACTED_BYTES: usize = 12_000;
 const BYTES_AFTER_SYMPTOM: usize = 600;
 
 pub fn of(output: &Output) -> Redacted {
-    shorten(&output.text())
+    shorten(output.text())
 }
 
 pub fn execution(output: &Output) -> Execution {

@@ -21,7 +21,7 @@ pub async fn convert(shell: &mut Shell, changes: &mut Changes, ending: &str) -> 
         .sandbox
         .run(Command::new("git check-attr --stdin -z text eol 2>/dev/null").input(paths))
         .await?;
-    let answer = path::to_text(&answer.bytes);
+    let answer = path::to_text(answer.bytes());
     let fields: Vec<_> = answer.split('\0').collect();
     // Each path has two entries of three fields: the path, the attribute and its value.
     let converted: HashSet<_> = fields

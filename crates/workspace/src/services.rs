@@ -44,10 +44,7 @@ impl Shell {
             if !self.services.contains_key(name)
                 && let Some(mut log) = self.start_service(name, service).await?
             {
-                let remedy = format!(
-                    "\n[the service `{name}` does not start: mend [services.{name}] in {PROJECT_FILE}]"
-                );
-                log.bytes.extend(remedy.bytes());
+                log.note(&format!("[the service `{name}` does not start: mend [services.{name}] in {PROJECT_FILE}]"));
                 return Ok(Some(log));
             }
         }
@@ -71,7 +68,7 @@ impl Shell {
         let started = self.sandbox.run(call("start").timeout(Duration::ZERO).background()).await?;
         let End::StillRunning { pid } = started.end else {
             self.services.insert(name.into(), None);
-            return Ok(Some(Output { end: End::Exited(1), ..started }));
+            return Ok(Some(started.into_failure()));
         };
         self.services.insert(name.into(), Some(pid));
         let waited = self.sandbox.run(call(&format!("await {pid}")).timeout(START_TIMEOUT)).await?;
@@ -79,7 +76,7 @@ impl Shell {
             return Ok(None);
         }
         let log = self.sandbox.run(Command::new(r#"cat "$1""#).arg(started.log)).await?;
-        Ok(Some(Output { end: End::Exited(1), ..log }))
+        Ok(Some(log.into_failure()))
     }
 
     /// Lets each service write its data out, so that the next start has nothing to recover.

@@ -63,11 +63,10 @@ impl Shell {
         let shown = Redacted::new(command.script());
         self.codebase.events.emit(Event::CommandStarted { command: shown.clone() });
         let mut output = self.sandbox.run(command).await?;
-        for host in &output.blocked_hosts {
-            output.bytes.extend(
-                format!("\n[reprobot blocked a connection to {host}: it is not an allowed host]")
-                    .bytes(),
-            );
+        for host in output.blocked_hosts.clone() {
+            output.note(&format!(
+                "[reprobot blocked a connection to {host}: it is not an allowed host]"
+            ));
         }
         self.codebase
             .blocked_hosts
@@ -89,7 +88,7 @@ impl Shell {
             output.end,
             excerpt::of(&output)
         );
-        Ok(path::to_text(&output.bytes))
+        Ok(path::to_text(output.bytes()))
     }
 
     /// Runs one of the project's commands, if it has that one.

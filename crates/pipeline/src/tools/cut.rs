@@ -13,7 +13,7 @@ const TAIL_BYTES: usize = 2_500;
 const SLACK_BYTES: usize = 2_500;
 
 pub fn head_and_tail(output: &Output) -> String {
-    cut(mask_held_secrets(&output.text()).trim_end(), output.omitted, &output.log)
+    cut(mask_held_secrets(output.text()).trim_end(), output.omitted, &output.log)
 }
 
 fn cut(text: &str, already_omitted: u64, log: &str) -> String {

@@ -48,6 +48,7 @@ impl Read {
             .run(command.timeout(TIMEOUT).keep(cut::CAPTURED_BYTES))
             .await?
             .text()
+            .to_owned()
             .into())
     }
 }
@@ -71,7 +72,7 @@ impl Search {
             .arg(self.context.to_string());
         let output = shell.sandbox.run(command.timeout(TIMEOUT).keep(cut::CAPTURED_BYTES)).await?;
         Ok(match output.end {
-            End::Exited(_) if output.bytes.is_empty() => "No match.".into(),
+            End::Exited(_) if output.bytes().is_empty() => "No match.".into(),
             End::Exited(_) => cut::head_and_tail(&output),
             end => format!("[{end}]"),
         })

@@ -59,7 +59,7 @@ pub struct Before {
 
 impl Before {
     fn of(run: CheckRun, output: &Output, stop: Stop) -> Self {
-        Self { run, execution: excerpt::execution(output), text: output.text(), stop }
+        Self { run, execution: excerpt::execution(output), text: output.text().into(), stop }
     }
 
     fn hung(waited: Duration) -> Self {
@@ -204,7 +204,7 @@ fn died_in_the_product(tree: &Checkout, run: &CheckRun, output: &Output) -> bool
         tree.files.keys().filter(|path| is_product(tree, path)).cloned().collect();
     run.count(Status::Passed) > 0
         && run.count(Status::Failed) == 0
-        && !snippet::frames(&output.text(), REPO, &product).is_empty()
+        && !snippet::frames(output.text(), REPO, &product).is_empty()
 }
 
 impl Trial {

@@ -80,6 +80,7 @@ impl<'a> Supervisor<'a> {
             log: path,
             bytes,
             blocked_hosts: Vec::new(),
+            text: Default::default(),
         })
     }
 
