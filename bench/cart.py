@@ -32,7 +32,7 @@ FIXING: Script = {
             confidence="high",
             fixApproach="mechanical",
             proposedFix="Add.",
-        )
+        ),
     ],
     "verify": [call("submit_verdict", verdict="bug", matchesReport=True, explanation="It is 5.")],
     "fix": [

@@ -213,7 +213,7 @@ fn the_model_starts_from_a_pasted_crash_which_stands_if_it_does_no_better() {
     scene.model.on("reproduce", [reproduction(json!({"outcome": "not-reproduced"}))]);
     let record = scene.investigate(&[]).ends("fixed", "proven-fix");
     assert!(scene.model.heard("reproduce").contains("A head start"));
-    assert!(record["reproduction"]["symptom"].as_str().unwrap().contains("division by zero"));
+    assert_eq!(record["reproduction"]["symptom"], "ZeroDivisionError");
     assert!(!scene.machine.read("out/fix.patch").contains(".bot-artifacts"));
 }
 

@@ -284,7 +284,8 @@ fn check_signature(
                  s/diff(a, b) /diff(a, b, 1) /; s/diff(1, 2)/diff(1, 2, 0)/";
     scene.model.on(
         "fix",
-        [Reply::bash(&format!("sed -i '{edits}' {} {old_test}", files[0].0)).and(fix(json!({})))],
+        [Reply::bash(&format!("sed -i '{edits}' $(git ls-files {} {old_test})", files[0].0))
+            .and(fix(json!({})))],
     );
     let record = run(&scene);
     let proof = &record["proof"]["fix"];
