@@ -1,6 +1,11 @@
 # shellcheck shell=bash
 # Installs and starts what the tests need, on Debian or Ubuntu. Source it from the repository's root.
 
+# A pyenv shim takes longer to start than Python does, and the tests start Python thousands of times.
+if python=$(pyenv which python3 2>/dev/null) && [[ $python == */versions/* ]]; then
+  PATH=${python%/*}:$PATH
+fi
+
 TOOLS=$PWD/target/tools
 mkdir -p "$TOOLS/bin"
 export TOOLS PATH=$TOOLS/bin:$PATH
