@@ -20,6 +20,7 @@ pub use self::frames::frames;
 pub(crate) use self::pasted::{Code, Pasted, Script};
 pub(crate) use self::transcript::{Exchange, Prompts};
 use crate::detect::{Part, Tree, in_folder, parts};
+use crate::languages::ALL;
 use crate::pattern::plain;
 
 /// Each candidate costs a run.
@@ -91,6 +92,15 @@ pub fn candidates(report: &Report, tree: &Tree) -> Result<Vec<Snippet>, Lack> {
 /// Whether the report quotes an error. Without one it has no candidates, whatever the tree.
 pub fn quotes_an_error(report: &Report) -> bool {
     !Errors::quoted(&report.title, &reporters_text(report)).is_empty()
+}
+
+/// Whether `symptom`, from the code at `path`, is the project's only if its trace says so.
+pub fn needs_a_frame(path: &str, symptom: &str) -> bool {
+    let extension = path.rsplit('.').next();
+    ALL.iter().any(|language| {
+        language.files().extensions.split(' ').any(|it| Some(it) == extension)
+            && language.pasted().memory_faults.iter().any(|fault| symptom.contains(fault))
+    })
 }
 
 /// The message of the one crash in a command's output.

@@ -1,5 +1,6 @@
 //! Where there is no witness: weaker evidence that a failure involves this checkout at all.
 
+use reprobot_ecosystems::snippet::needs_a_frame;
 use reprobot_git::Changes;
 use reprobot_workspace::{Checkout, excerpt};
 
@@ -11,6 +12,13 @@ use crate::{Proven, Result, Sighting};
 pub async fn show(base: &Checkout, failing: &Proven<Failing>) -> Result<Proven<Failing>> {
     if !failing.frames.is_empty() || failing.proof.without_source.is_some() {
         return Ok(failing.clone());
+    }
+    let symptom = failing.claim.symptom.as_deref().unwrap_or_default();
+    if failing.files.keys().any(|path| needs_a_frame(path, symptom)) {
+        return refuse(
+            "Its trace has no frame of the project's, so the fault may be the caller's.",
+            &*failing.proof.before.output,
+        );
     }
     base.codebase.events.step("Running it without the project's source");
     let source = base.files.keys().filter(|path| base.project().is_source(path));

@@ -26,6 +26,8 @@ pub struct Pasted {
     /// group before them is the dotted name of the package that the path is in.
     pub frames: &'static [&'static str],
     pub outermost_first: bool,
+    /// Parts of messages for faults that are as often the caller's, so that only a trace can place them.
+    pub memory_faults: &'static [&'static str],
 }
 
 impl Pasted {
@@ -39,6 +41,7 @@ impl Pasted {
         reworded: &[],
         frames: &[],
         outermost_first: false,
+        memory_faults: &[],
     };
 }
 

@@ -25,6 +25,7 @@ pub const PASTED: Pasted = Pasted {
         r"^\S+: (\S+):(\d+): .*: Assertion `",
         r"^(\S+):(\d+):\d+: runtime error: ",
     ],
+    memory_faults: &["Segmentation fault", "Bus error", "Sanitizer: ", "runtime error: "],
     ..Pasted::DEFAULT
 };
 
@@ -40,6 +41,12 @@ mapfile -t libraries < <(find "$objects" -name all.a)
 const AS_BUILT: &str = r#"mapfile -t libraries < <(find "$PWD" \( -name 'lib*.a' -o -name 'lib*.so' \) | sort)
 LD_LIBRARY_PATH=$(dirname "${libraries[@]}" . | paste -sd:)
 export LD_LIBRARY_PATH
+"#;
+/// SIGBUS and SIGSEGV leave no trace, so the program runs again with a sanitizer that prints one.
+const TRACED: &str = r#"status=0
+.bot-artifacts/repro || status=$?
+if [[ $status == 13[59] ]] && build -fsanitize=address; then .bot-artifacts/repro || true; fi
+exit "$status"
 "#;
 const STANDARD_HEADERS: [&str; 5] = ["assert.h", "stdint.h", "stdio.h", "stdlib.h", "string.h"];
 
@@ -62,10 +69,10 @@ pub fn scripts(code: &Code) -> Vec<Script> {
     };
     let flags = format!("flags=(-g -w{sanitizer} {})\n", include_flags(code, &headers));
     // With a command after it, the shell is still there to say that a signal ended the program.
+    let ending = if sanitizer.is_empty() { TRACED } else { ".bot-artifacts/repro || exit\n" };
     let run = format!(
-        "{compiler} \"${{flags[@]}}\" {path} -o .bot-artifacts/repro \\\n  \
-         -Wl,--start-group \"${{libraries[@]}}\" -Wl,--end-group{runtime} -lm -pthread\n\
-         .bot-artifacts/repro || exit\n"
+        "build() {{\n  {compiler} \"${{flags[@]}}\" \"$@\" {path} -o .bot-artifacts/repro \\\n    \
+         -Wl,--start-group \"${{libraries[@]}}\" -Wl,--end-group{runtime} -lm -pthread\n}}\nbuild\n{ending}"
     );
     let listed = sources.iter().map(|path| word(path)).collect::<Vec<_>>().join(" ");
     let from_source = format!("sources=({listed})\n{FROM_SOURCE}");

@@ -30,6 +30,7 @@ pub const PASTED: Pasted = Pasted {
     ],
     frames: &[r#"^\s*File "([^"\n]+)", line (\d+)"#, r"^(\S+\.py):(\d+): "],
     outermost_first: true,
+    memory_faults: &[],
 };
 
 const PATH: &str = ".bot-artifacts/repro.py";

@@ -42,7 +42,16 @@ fn cmake_builds_what_programs_and_sanitizers_need() {
             "==1==ERROR: AddressSanitizer: heap-buffer-overflow on",
             ("src/label.c", 3),
         )
-        .reproduces("c\nwidth(NULL);", "Segmentation fault (core dumped)");
+        .crashes("c\nwidth(NULL);", "Segmentation fault (core dumped)", ("src/label.c", 3));
+}
+
+#[test]
+fn a_segfault_in_the_reporters_own_code_is_no_reproduction() {
+    let report = "```c\nint *own = NULL; *own = width(\"a\");\n```\n\n```\nSegmentation fault\n```";
+    let makefile = "label: src/*.c\n\tcc -Iinclude -o $@ $^\n";
+    let findings = sample(&[("Makefile", makefile)]).investigate(report);
+    assert_eq!(findings["outcome"], "skipped", "{findings:#}");
+    assert!(findings["refusals"].to_string().contains("no frame of the project's"), "{findings:#}");
 }
 
 #[test]
