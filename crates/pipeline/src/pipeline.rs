@@ -8,6 +8,7 @@ mod challenge;
 mod classify;
 mod diagnose;
 mod fix;
+mod history;
 mod other_issues;
 mod ready_made;
 mod recheck;
@@ -32,6 +33,7 @@ use reprobot_workspace::{Codebase, browser};
 use self::classify::classify;
 use self::diagnose::{diagnose, look_for_a_lead};
 use self::fix::{Start, fix};
+use self::history::{Search, search_history};
 pub use self::other_issues::OtherIssue;
 use self::reproduce::reproduce;
 use self::run::Run;
@@ -129,15 +131,17 @@ async fn stages(run: &mut Run<'_>, prover: &Prover, session: &Session) -> Result
         if let Break(conclusion) = match_gate(&verify(run, prover, session, &failing).await?) {
             return Ok(conclusion);
         }
-        run.search_history(prover, &failing, Some(session)).await?;
+        search_history(run, prover, &failing, Some(session)).await?;
         return Ok((Outcome::NotReproduced, Reason::AlreadyFixed));
     }
 
-    run.search_history(prover, &failing, Some(session)).await?;
+    let mut search = Search::start(run, prover, &failing, Some(session));
+    search.finish_if_quick(run).await?;
     let (diagnosis, probe) = diagnose(run, prover, session, investigator, &mut failing).await?;
+    search.cancel_unless_of(&failing);
     let at_fault: Vec<_> = diagnosis.locations.iter().map(|place| &*place.path).collect();
     let base_checks = run.assignment.fix.then(|| prover.base_checks.run_for(&at_fault));
-    alongside(base_checks, async {
+    let conclusion = alongside(base_checks, async {
         let verdict = verify(run, prover, session, &failing).await?;
         match fix_gate(&verdict, &diagnosis, run.wishes()) {
             Break(conclusion) => Ok(conclusion),
@@ -148,7 +152,9 @@ async fn stages(run: &mut Run<'_>, prover: &Prover, session: &Session) -> Result
             }
         }
     })
-    .await
+    .await?;
+    if_possible(session, search.finish(run)).await;
+    Ok(conclusion)
 }
 
 /// Does `background` while the model thinks in `work`. Whoever needs its result asks for it again,

@@ -1,4 +1,7 @@
 //! Finds the commit that brought a bug, or took it away, by running the reproduction.
+//!
+//! Set-up and build are most of a step's time. So if the reproduction can do without them, a scout
+//! searches first with as few of them as it can, and the real search starts where the scout ended.
 
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
@@ -7,7 +10,7 @@ use anyhow::Result;
 use reprobot_record::commit::Commit;
 use reprobot_record::findings::{CommitRange, History, Witness};
 use reprobot_record::redact::Redacted;
-use reprobot_workspace::Checkout;
+use reprobot_workspace::{Checkout, Steps};
 
 use crate::reproduction::Failing;
 use crate::search::{look_back, next_suspect};
@@ -51,8 +54,10 @@ pub async fn search(
     Ok(Proven(searched))
 }
 
+#[derive(Clone)]
 struct Search<'a> {
     base: &'a Checkout,
+    steps: Steps,
     reproduction: Portable<'a>,
     /// What the base commit shows.
     now: Sighting,
@@ -79,18 +84,20 @@ impl<'a> Search<'a> {
         let newer = base.commit.clone();
         let now = if *seen_at == newer { Sighting::Present } else { Sighting::Gone };
         let seen = HashMap::from([(newer.clone(), now)]);
-        let mut search = Self { base, reproduction, now, seen, newer, older: Vec::new() };
+        let mut search =
+            Self { base, steps: Steps::All, reproduction, now, seen, newer, older: Vec::new() };
         search.note(seen_at, Sighting::Present);
         search
     }
 
     async fn run(mut self, limit: Duration) -> Searched {
+        let mut scout = None;
+        let ending = tokio::time::timeout(limit, self.scout_and_narrow(&mut scout)).await;
         // The search is a bonus, so its failure is a note and not the end of the run.
-        let ending =
-            tokio::time::timeout(limit, self.narrow()).await.unwrap_or(Ok(Ending::OutOfTime));
+        let ending = ending.unwrap_or(Ok(Ending::OutOfTime));
         let ending =
             ending.unwrap_or_else(|error| Ending::Broken(format!("The search failed: {error:#}")));
-        let Self { base, now, seen, newer, mut older, .. } = self;
+        let Self { base, now, seen, newer, mut older, .. } = scout.unwrap_or(self);
         let passing = older
             .last()
             .filter(|_| now == Sighting::Present && !matches!(ending, Ending::Inconsistent));
@@ -131,8 +138,44 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// Leaves a `scout` for as long as that knows more, and has not been shown wrong.
+    async fn scout_and_narrow(&mut self, scout: &mut Option<Self>) -> Result<Ending> {
+        let repository = &self.base.codebase.repository;
+        repository.deepen().await;
+        if self.can_be_scouted().await? {
+            let ahead = scout.insert(Self { steps: Steps::Fewest, ..self.clone() });
+            let ending = ahead.narrow().await?;
+            if self.test(&ahead.newer).await? == self.now {
+                let older = match ending {
+                    Ending::NeverOtherwise => return Ok(ending),
+                    Ending::Found => repository.first_parent(&ahead.newer).await,
+                    _ => ahead.older.last().cloned(),
+                };
+                if let Some(older) = older {
+                    self.test(&older).await?;
+                }
+            }
+            *scout = None;
+        }
+        self.narrow().await
+    }
+
+    /// Whether there are steps to leave out, and the known commits show the same without them.
+    async fn can_be_scouted(&self) -> Result<bool> {
+        let project = self.base.project();
+        if project.setup.is_none() && project.build.is_none() {
+            return Ok(false);
+        }
+        self.base.codebase.events.step("Trying it with no set-up or build");
+        for (commit, known) in &self.seen {
+            if self.look_at(commit, Steps::Fewest).await? != *known {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     async fn narrow(&mut self) -> Result<Ending> {
-        self.base.codebase.repository.deepen().await;
         if self.older.is_empty() {
             self.look_back().await?;
         }
@@ -173,18 +216,18 @@ impl<'a> Search<'a> {
             return Ok(*known);
         }
         self.base.codebase.events.step(format!("Searching the history: {}", &commit[..10]));
-        let sighting = self.look_at(commit).await?;
+        let sighting = self.look_at(commit, self.steps).await?;
         self.note(commit, sighting);
         Ok(sighting)
     }
 
     /// Runs the reproduction once at `commit`.
-    async fn look_at(&self, commit: &Commit) -> Result<Sighting> {
+    async fn look_at(&self, commit: &Commit, steps: Steps) -> Result<Sighting> {
         self.base.codebase.repository.ensure_files(commit).await?;
         let Some(files) = self.reproduction.files_for(self.base, commit).await? else {
             return Ok(Sighting::Unknown);
         };
-        let Some(mut shell) = self.base.shell_at(commit).await? else {
+        let Some(mut shell) = self.base.shell_at(commit, steps).await? else {
             return Ok(Sighting::Unknown);
         };
         let run = async {

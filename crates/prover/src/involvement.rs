@@ -13,13 +13,7 @@ pub async fn show(base: &Checkout, failing: &Proven<Failing>) -> Result<Proven<F
     if !failing.frames.is_empty() || failing.proof.without_source.is_some() {
         return Ok(failing.clone());
     }
-    let symptom = failing.claim.symptom.as_deref().unwrap_or_default();
-    if failing.files.keys().any(|path| needs_a_frame(path, symptom)) {
-        return refuse(
-            "Its trace has no frame of the project's, so the fault may be the caller's.",
-            &*failing.proof.before.output,
-        );
-    }
+    ensure_is_placed(failing)?;
     base.codebase.events.step("Running it without the project's source");
     let source = base.files.keys().filter(|path| base.project().is_source(path));
     let source: Changes = source.map(|path| (path.clone(), None)).collect();
@@ -39,4 +33,16 @@ pub async fn show(base: &Checkout, failing: &Proven<Failing>) -> Result<Proven<F
         proof.without_source = Some(excerpt::execution(&seen.output));
     }
     Ok(failing)
+}
+
+/// Refuses a symptom that could as well be the caller's, unless its trace passes through the project.
+pub fn ensure_is_placed(failing: &Failing) -> Result<()> {
+    let symptom = failing.claim.symptom.as_deref().unwrap_or_default();
+    if failing.frames.is_empty() && failing.files.keys().any(|path| needs_a_frame(path, symptom)) {
+        return refuse(
+            "Its trace has no frame of the project's, so the fault may be the caller's.",
+            &*failing.proof.before.output,
+        );
+    }
+    Ok(())
 }

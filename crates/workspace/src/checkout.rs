@@ -9,10 +9,10 @@ use reprobot_git::{Changes, Listing};
 use reprobot_record::commit::Commit;
 use reprobot_record::event::Events;
 use reprobot_record::redact::Redacted;
-use reprobot_sandbox::{Command, Network, Output, Prepared};
+use reprobot_sandbox::{Network, Output, Prepared};
 
 use crate::shell::failure;
-use crate::{Codebase, Shell, Unfit, state};
+use crate::{Codebase, Shell, Unfit};
 
 #[derive(Clone)]
 pub struct Checkout {
@@ -112,39 +112,6 @@ impl Checkout {
         let changes =
             self.unapplied.iter().chain(changes).map(|(path, file)| (path.clone(), file.clone()));
         Ok(shell.apply(&changes.collect()).await?.map(|()| shell))
-    }
-
-    /// `None` if `commit` cannot be checked out, set up or built.
-    ///
-    /// Only dependencies are kept from the base. What it generated or built would carry its bug
-    /// along, and the wrong commit would be blamed.
-    pub async fn shell_at(&self, commit: &Commit) -> Result<Option<Shell>> {
-        let pack = self.codebase.repository.pack_beyond_history(commit, &self.commit).await?;
-        // Only the repository's own commit is in the tree while the network is open.
-        let Some(codebase) = self.codebase.at(commit, &self.commit).await? else { return Ok(None) };
-        let workspace = self.prepared.workspace().await?.on(&codebase.host);
-        let mut shell = Shell::open(&codebase, &workspace, codebase.setup_network.clone()).await?;
-        if !state::move_to(&mut shell, commit, pack).await? {
-            return Ok(None);
-        }
-        let has_same_tools =
-            codebase.host.toolset().identity == self.codebase.host.toolset().identity;
-        if !has_same_tools || failure(shell.set_up().await?).is_some() {
-            // What other tools installed is of no use, and a set-up may be unable to run twice.
-            shell
-                .sandbox
-                .run(Command::new("chmod -R u+w ~; find ~ -mindepth 1 -delete; git clean -ffdxq"))
-                .await?;
-            if failure(shell.set_up().await?).is_some() {
-                return Ok(None);
-            }
-        }
-        shell.close().await;
-
-        let mut shell = Shell::open(&codebase, &workspace, codebase.closed_network()).await?;
-        // If the base does not build either, that may be the very bug.
-        let is_unbuildable = shell.build().await?.is_some() && self.build_failure.is_none();
-        Ok((!is_unbuildable).then_some(shell))
     }
 
     /// These files as the commit has them.

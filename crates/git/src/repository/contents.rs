@@ -17,7 +17,7 @@ const SYMLINK: &str = "120000";
 /// The files of a commit, by their path.
 pub type Listing = BTreeMap<String, Blob>;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Blob {
     mode: String,
     pub(super) id: String,

@@ -13,6 +13,7 @@ use reprobot_record::stage::Stage;
 use reprobot_workspace::project;
 
 use super::Run;
+use super::history::search_history;
 use crate::hints::versions_in;
 
 /// Code in a report was not written to end, and may be a server or wait for input.
@@ -25,14 +26,14 @@ pub(super) async fn without_model(run: &mut Run<'_>) -> Result<Conclusion> {
     }
     let prover = run.prepare().await?;
     if let Some(failing) = first_proven(run, &prover, true).await? {
-        run.search_history(&prover, &failing, None).await?;
+        search_history(run, &prover, &failing, None).await?;
         if run.findings().proof.as_ref().is_some_and(|proof| proof.witness.is_some())
             || is_involved(run, &prover, &failing).await?
         {
             return Ok((Outcome::Reproduced, Reason::NeedsModel));
         }
     } else if let Some(failing) = proven_at_a_release(run, &prover).await? {
-        run.search_history(&prover, &failing, None).await?;
+        search_history(run, &prover, &failing, None).await?;
         return Ok((Outcome::NotReproduced, Reason::AlreadyFixed));
     }
     Ok(run.skip(Reason::NeedsModel, REMEDY))
@@ -113,7 +114,9 @@ async fn proven_at_a_release(
                 reported_release: Some(release.clone().try_into()?),
                 ..claim
             };
-            already_fixed::prove(prover, &claim, None, files, Past::Release(&release)).await
+            let failing =
+                already_fixed::prove(prover, &claim, None, files, Past::Release(&release)).await?;
+            involvement::ensure_is_placed(&failing).map(|()| failing)
         };
         if let Ok(failing) = ruling(attempt.await)? {
             run.results.findings.refusals.clear();

@@ -4,6 +4,7 @@ use anyhow::Result;
 use reprobot_prover::{already_fixed, reproduction, ruling};
 use reprobot_record::findings::{Conclusion, Findings, Outcome, REPRO_PATCH, Reason};
 
+use super::history::search_history;
 use super::{Results, Run, ready_made, revise};
 
 pub(super) async fn recheck(run: &mut Run<'_>, earlier: &Results) -> Result<Conclusion> {
@@ -17,7 +18,7 @@ pub(super) async fn recheck(run: &mut Run<'_>, earlier: &Results) -> Result<Conc
         if was_gone && known.history.fixed_by.is_some() {
             run.results.findings.history.clone_from(&known.history);
         }
-        run.search_history(&prover, &failing, None).await?;
+        search_history(run, &prover, &failing, None).await?;
         return Ok((Outcome::NotReproduced, Reason::AlreadyFixed));
     }
     if known.fix_proof().is_some() {

@@ -1,20 +1,19 @@
 //! One investigation's findings, as its stages add to them.
 
-use std::time::Duration;
+use std::sync::Arc;
 
 use anyhow::Result;
-use reprobot_models::Session;
 use reprobot_prover::pictures::Shot;
 use reprobot_prover::reproduction::Failing;
-use reprobot_prover::{Disproof, Proven, Prover, history};
+use reprobot_prover::{Disproof, Proven, Prover};
 use reprobot_record::event::Event;
 use reprobot_record::findings::{
-    Conclusion, Findings, History, Moment, Outcome, Picture, REPRO_PATCH, Reason, Refusal, Witness,
+    Conclusion, Findings, Moment, Outcome, Picture, REPRO_PATCH, Reason, Refusal, Witness,
 };
 use reprobot_record::redact::Redacted;
 use reprobot_record::run::{ErrorCode, RunError};
 use reprobot_record::stage::Stage;
-use reprobot_workspace::{Checkout, excerpt};
+use reprobot_workspace::excerpt;
 
 use super::{Assignment, Results};
 use crate::gates::Wishes;
@@ -26,8 +25,8 @@ pub(super) struct Run<'a> {
     checkpoint: &'a (dyn Fn(&Results) + Sync),
     /// Why the project does not work here. Its bug is then not said to be absent.
     pub obstacle: Option<RunError>,
-    /// The base commit, once it is prepared.
-    base: Option<Checkout>,
+    /// `None` until the base commit is prepared.
+    prover: Option<Arc<Prover>>,
 }
 
 impl<'a> Run<'a> {
@@ -36,7 +35,7 @@ impl<'a> Run<'a> {
         results: &'a mut Results,
         checkpoint: &'a (dyn Fn(&Results) + Sync),
     ) -> Self {
-        Self { assignment, results, checkpoint, obstacle: None, base: None }
+        Self { assignment, results, checkpoint, obstacle: None, prover: None }
     }
 
     pub fn findings(&self) -> &Findings {
@@ -47,7 +46,7 @@ impl<'a> Run<'a> {
         Wishes { directed: self.findings().directive.is_some(), fix: self.assignment.fix }
     }
 
-    pub async fn prepare(&mut self) -> Result<Prover> {
+    pub async fn prepare(&mut self) -> Result<Arc<Prover>> {
         let checkout = self.assignment.codebase.prepare(&self.findings().base_commit).await??;
         self.obstacle = checkout.build_failure.as_ref().map(|output| {
             let message =
@@ -56,8 +55,7 @@ impl<'a> Run<'a> {
         });
         self.results.findings.setup_gap.clone_from(&checkout.setup_gap);
         self.results.findings.needs = checkout.project().needs().map(Redacted::new).collect();
-        self.base = Some(checkout.clone());
-        Ok(Prover::new(checkout))
+        Ok(self.prover.insert(Arc::new(Prover::new(checkout))).clone())
     }
 
     pub async fn conclude(
@@ -80,9 +78,11 @@ impl<'a> Run<'a> {
 
     /// Why no test passes here. A project with no tests is doubted only if its set-up lost something.
     async fn fault_of_environment(&self) -> Result<Option<RunError>> {
-        let Some(base) = &self.base else { return Ok(None) };
+        let Some(Prover { checkout: base, base_checks, .. }) = self.prover.as_deref() else {
+            return Ok(None);
+        };
         base.codebase.events.step("Making sure that the project's tests work here");
-        let message = match (Prover::new(base.clone()).base_checks.any_test_passes().await?, &base.setup_gap) {
+        let message = match (base_checks.any_test_passes().await?, &base.setup_gap) {
             (Some(true), _) | (None, None) => return Ok(None),
             (_, Some(gap)) => format!("the project's set-up was incomplete: {gap}"),
             (Some(false), None) => "none of the project's tests pass here, so its environment is at fault. `reprobot doctor` shows why.".into(),
@@ -140,27 +140,6 @@ impl<'a> Run<'a> {
             findings.pictures.retain(|picture| picture.file != file);
             findings.pictures.push(Picture { file, description: description.clone(), moment });
         }
-    }
-
-    pub async fn search_history(
-        &mut self,
-        prover: &Prover,
-        failing: &Proven<Failing>,
-        session: Option<&Session>,
-    ) -> Result<()> {
-        // The search is a bonus, and must leave the later stages their time.
-        let left = session
-            .map_or(Duration::MAX, |session| session.deadline() - tokio::time::Instant::now());
-        let limit = self.assignment.search_time.min(left / 4);
-        if (limit.is_zero() && failing.proof.undone.is_none())
-            || self.findings().history != History::default()
-        {
-            return Ok(());
-        }
-        let searched = history::search(&prover.checkout, failing, limit).await?;
-        self.keep_witness(searched.witness.as_ref());
-        self.finish(|findings| findings.history = searched.history.clone());
-        Ok(())
     }
 
     fn note_blocked_hosts(&mut self) {

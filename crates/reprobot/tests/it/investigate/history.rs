@@ -248,3 +248,30 @@ fn a_pasted_crash_that_has_gone_is_shown_at_its_release_with_no_model() {
         Record(machine.run(&["investigate", "issue.md", "--repo=repo", "--json"]).exits(0).json());
     assert_eq!(record.ends("not-reproduced", "already-fixed")["history"]["fixedBy"], cure);
 }
+
+#[test]
+fn a_build_that_the_reproduction_does_not_need_runs_only_to_confirm_the_culprit() {
+    let scene = Scene::empty("");
+    scene.project("build = 'echo built'");
+    commit_each(&scene.repo, [FIXED; 20]);
+    let [culprit, ..] = commit_each(&scene.repo, [BUGGY; 20]);
+    let ran = scene.investigate(&["--no-fix"]);
+    let id = ran.0["runId"].as_str().unwrap().to_owned();
+    assert_eq!(ran.ends("reproduced", "fix-not-requested")["history"]["brokenBy"], culprit);
+    let events = scene.machine.run(&["runs", "show", &id, "--events", "--json"]).json();
+    let is_build = |event: &&Value| event["type"] == "command" && event["command"] == "echo built";
+    // At the base commit, the culprit and its parent.
+    assert_eq!(events.as_array().unwrap().iter().filter(is_build).count(), 3);
+}
+
+#[test]
+fn a_copy_that_set_up_left_outside_the_checkout_hides_no_culprit() {
+    let scene = Scene::empty("");
+    scene.project("setup = 'cp sign.txt ~/sign'");
+    let calc =
+        "import os\ndef add(a, b): return a + int(open(os.environ['HOME'] + '/sign').read()) * b";
+    scene.repo.commit("Start", &[("calc.py", calc), ("sign.txt", "1")]);
+    let change = scene.repo.commit("Change", &[("sign.txt", "-1")]);
+    scene.repo.commit("Wait", &[]);
+    assert_eq!(history(&scene)["brokenBy"], change);
+}
