@@ -10,6 +10,7 @@ use crate::pattern::pattern;
 
 const FOLDER: &str = ".github/workflows/";
 const MAX_WORKFLOWS: usize = 40;
+const USUAL_NAME: &str = r"(?i)^(?:tests?|ci|main|build)\.";
 
 static EXPRESSION: LazyLock<&Regex> = LazyLock::new(|| pattern(r"\$\{\{\s*(.*?)\s*\}\}"));
 static RUNS_TESTS: LazyLock<&Regex> = LazyLock::new(|| {
@@ -25,11 +26,14 @@ pub struct Job {
     job: Value,
 }
 
-/// The jobs that run tests on Linux. A workflow that cannot be read becomes advice.
+/// The jobs that run tests on Linux, the likeliest first. A workflow that cannot be read becomes advice.
 pub fn test_jobs(plan: &mut Plan, tree: &Tree) -> Vec<Job> {
     let names = tree.under(FOLDER).filter(|name| name.ends_with(".yml") || name.ends_with(".yaml"));
+    let mut names: Vec<_> = names.filter(|name| !name.starts_with("reprobot")).collect();
+    // Another may try the project under someone else's tests.
+    names.sort_by_key(|name| !pattern(USUAL_NAME).is_match(name));
     let mut jobs = Vec::new();
-    for name in names.filter(|name| *name != "reprobot.yml").take(MAX_WORKFLOWS) {
+    for name in names.into_iter().take(MAX_WORKFLOWS) {
         let file = format!("{FOLDER}{name}");
         let workflow = read_yaml(plan, tree, &file);
         jobs.extend(entries(&workflow["jobs"]).map(|(_, job)| Job {

@@ -40,7 +40,7 @@ pub fn detect(files: &[String], read: impl Fn(&str) -> Option<String>) -> Detect
     }
     let parts = parts(&tree);
     for Part { prefix, ecosystem } in &parts {
-        plan.in_folder(prefix, |plan| ecosystem.plan(plan, &tree.within(prefix)));
+        plan.in_folder(prefix, |plan| (ecosystem.plan)(plan, &tree.within(prefix)));
     }
     if parts.is_empty() {
         plan.advise("No manifest of a known kind was found", "setup = \"COMMAND\"");

@@ -1,63 +1,68 @@
 //! What reprobot asks of a language. The answers are in [`crate::languages`].
 
-use crate::detect::{Plan, Tree};
+use crate::detect::{Plan, Tree, main_language};
 use crate::results::{Listed, Tally};
 use crate::snippet::{Code, Pasted, Script};
 use crate::try_fix::{Candidate, Manifests};
 
-pub trait Ecosystem: Sync {
-    fn name(&self) -> &'static str;
+pub struct Ecosystem {
+    pub name: &'static str,
+    pub files: Files,
+    /// Whether its `roots` mark a project only where most of the code is in the language.
+    pub must_be_main: bool,
+    /// Whether the language can make do with a tree in which no project was found.
+    pub needs_no_manifest: fn(&Tree) -> bool,
+    /// Adds the steps that set up, build and check the project.
+    pub plan: fn(&mut Plan, &Tree),
+    /// The language's part of [`crate::variables`].
+    pub variables: &'static [(&'static str, &'static str)],
+    /// The tests that the language's runners listed in a command's output.
+    pub printed_tests: fn(&str) -> Listed,
+    /// The tests in a report that is in a runner's own format.
+    pub reported_tests: fn(&str) -> Option<Listed>,
+    /// The sum of the summaries that the language's runners printed in a command's output.
+    pub tally: fn(&str) -> Option<Tally>,
+    pub pasted: Pasted,
+    /// The ways to run code that a reporter pasted, the likeliest first.
+    pub scripts: fn(&Code) -> Vec<Script>,
+    /// The command with which a reporter installs a fix, if the project is a package.
+    pub try_fix: fn(&Candidate, Manifests) -> Option<String>,
+}
 
-    fn files(&self) -> Files;
+impl Ecosystem {
+    pub const DEFAULT: Self = Self {
+        name: "",
+        files: Files::NONE,
+        must_be_main: false,
+        needs_no_manifest: |_| false,
+        plan: |_, _| (),
+        variables: &[],
+        printed_tests: |_| Listed::new(),
+        reported_tests: |_| None,
+        tally: |_| None,
+        pasted: Pasted::DEFAULT,
+        scripts: |_| Vec::new(),
+        try_fix: |_, _| None,
+    };
 
     /// Whether the tree's root is that of a project in the language.
-    fn applies(&self, tree: &Tree) -> bool {
-        self.files().roots.iter().any(|root| match root.strip_prefix('*') {
+    pub fn applies(&self, tree: &Tree) -> bool {
+        let has_root = self.files.roots.iter().any(|root| match root.strip_prefix('*') {
             Some(ending) => tree.paths().any(|path| path.ends_with(ending) && !path.contains('/')),
             None => tree.has(root),
-        })
+        });
+        has_root && (!self.must_be_main || main_language(tree) == Some(self))
     }
+}
 
-    /// Whether the language can make do with a tree in which no project was found.
-    fn needs_no_manifest(&self, _tree: &Tree) -> bool {
-        false
-    }
-
-    /// Adds the steps that set up, build and check the project.
-    fn plan(&self, plan: &mut Plan, tree: &Tree);
-
-    /// The language's part of [`crate::variables`].
-    fn variables(&self) -> &'static [(&'static str, &'static str)] {
-        &[]
-    }
-
-    /// The tests that the language's runners listed in `output`.
-    fn printed_tests(&self, _output: &str) -> Listed {
-        Listed::new()
-    }
-
-    /// The tests in a report that is in a runner's own format.
-    fn reported_tests(&self, _report: &str) -> Option<Listed> {
-        None
-    }
-
-    /// The sum of the summaries that the language's runners printed in `output`.
-    fn tally(&self, output: &str) -> Option<Tally>;
-
-    fn pasted(&self) -> Pasted;
-
-    /// The ways to run code that a reporter pasted, the likeliest first.
-    fn scripts(&self, code: &Code) -> Vec<Script>;
-
-    /// The command with which a reporter installs a fix, if the project is a package.
-    fn try_fix(&self, _candidate: &Candidate, _file: Manifests) -> Option<String> {
-        None
+impl PartialEq for Ecosystem {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
     }
 }
 
 /// What a language's files are called. A string holds patterns, with spaces between them. Unless
 /// it says otherwise they are globs, which match in any folder, or after `/` only at the root.
-#[derive(Default)]
 pub struct Files {
     /// The names, any of which makes its folder a project. One may start with `*`.
     pub roots: &'static [&'static str],
@@ -78,4 +83,19 @@ pub struct Files {
     pub dependencies: &'static str,
     /// The paths that [`Ecosystem::try_fix`] reads.
     pub read_to_try_fix: &'static [&'static str],
+}
+
+impl Files {
+    pub const NONE: Self = Self {
+        roots: &[],
+        extensions: "",
+        comments: "",
+        tests: "",
+        manifests: "",
+        runner_settings: "",
+        tooling: "",
+        litter: "",
+        dependencies: "",
+        read_to_try_fix: &[],
+    };
 }

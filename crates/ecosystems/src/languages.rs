@@ -14,15 +14,15 @@ mod shell;
 use crate::ecosystem::Ecosystem;
 
 /// Where two could answer a question, the earlier one does.
-pub const ALL: &[&dyn Ecosystem] = &[
-    &python::Python,
-    &node::Node,
-    &rust::Rust,
-    &go::Go,
-    &java::Java,
-    &ruby::Ruby,
-    &php::Php,
-    &dotnet::DotNet,
+pub static ALL: &[&Ecosystem] = &[
+    &python::PYTHON,
+    &node::NODE,
+    &rust::RUST,
+    &go::GO,
+    &java::JAVA,
+    &ruby::RUBY,
+    &php::PHP,
+    &dotnet::DOTNET,
     &c::C,
-    &shell::Shell,
+    &shell::SHELL,
 ];

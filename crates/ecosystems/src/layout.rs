@@ -39,9 +39,9 @@ static FOREIGN: LazyLock<Globs> =
     LazyLock::new(|| globs([".*", "node_modules", "site-packages", "/vendor", "/third_party"]));
 
 /// One kind of pattern, from every language.
-fn patterns(kind: fn(Files) -> &'static str) -> impl Iterator<Item = &'static str> {
-    let languages = ALL.iter().map(|ecosystem| ecosystem.files());
-    languages.chain([COMMON]).map(kind).flat_map(str::split_whitespace)
+fn patterns(kind: fn(&Files) -> &'static str) -> impl Iterator<Item = &'static str> {
+    let languages = ALL.iter().map(|ecosystem| &ecosystem.files);
+    languages.chain([&COMMON]).map(kind).flat_map(str::split_whitespace)
 }
 
 fn globs(patterns: impl IntoIterator<Item = &'static str>) -> Globs {

@@ -18,5 +18,5 @@ pub use self::languages::rust::inline_tests;
 /// The variables of every command in every project, which the project's own `env` may override.
 /// They turn caches of results off, and make a runner say which tests it skipped.
 pub fn variables() -> impl Iterator<Item = (&'static str, &'static str)> {
-    languages::ALL.iter().flat_map(|ecosystem| ecosystem.variables()).copied()
+    languages::ALL.iter().flat_map(|ecosystem| ecosystem.variables).copied()
 }

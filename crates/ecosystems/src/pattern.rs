@@ -9,7 +9,8 @@ use regex::{Regex, RegexBuilder};
 pub fn pattern(source: &str) -> &'static Regex {
     static COMPILED: Mutex<BTreeMap<String, &Regex>> = Mutex::new(BTreeMap::new());
     let compile = || {
-        RegexBuilder::new(source).multi_line(true).build().expect("the built-in patterns are valid")
+        let regex = RegexBuilder::new(source).multi_line(true).crlf(true).build();
+        regex.expect("the built-in patterns are valid")
     };
     COMPILED.lock().unwrap().entry(source.into()).or_insert_with(|| Box::leak(Box::new(compile())))
 }

@@ -41,7 +41,7 @@ pub enum Status {
 
 /// Reads the file that a check's `junit` names: JUnit XML, or a runner's own format.
 pub fn parse_report(text: &str) -> Option<Tests> {
-    let own_format = || ALL.iter().find_map(|ecosystem| ecosystem.reported_tests(text));
+    let own_format = || ALL.iter().find_map(|ecosystem| (ecosystem.reported_tests)(text));
     parse_junit(text).or_else(|| own_format().map(distinct))
 }
 

@@ -15,7 +15,7 @@ use indexmap::IndexSet;
 use reprobot_record::report::Report;
 
 use self::blocks::Block;
-use self::errors::Errors;
+use self::errors::{Errors, is_bare_kind};
 pub use self::frames::frames;
 pub(crate) use self::pasted::{Code, Pasted, Script};
 pub(crate) use self::transcript::{Exchange, Prompts};
@@ -77,9 +77,8 @@ pub fn candidates(report: &Report, tree: &Tree) -> Result<Vec<Snippet>, Lack> {
     let mut found = IndexSet::new();
     for (at, error, _) in crashes {
         // A block may go on from earlier ones, which import or define what it uses.
-        let language = blocks[at].language.name();
-        let so_far: Vec<_> =
-            blocks[..=at].iter().filter(|it| it.language.name() == language).collect();
+        let language = blocks[at].language;
+        let so_far: Vec<_> = blocks[..=at].iter().filter(|it| it.language == language).collect();
         for symptom in error.symptoms() {
             found.extend(snippets(&[&blocks[at]], &symptom, tree, &parts));
             found.extend(snippets(&so_far, &symptom, tree, &parts));
@@ -97,15 +96,16 @@ pub fn quotes_an_error(report: &Report) -> bool {
 /// Whether `symptom`, from the code at `path`, is the project's only if its trace says so.
 pub fn needs_a_frame(path: &str, symptom: &str) -> bool {
     let extension = path.rsplit('.').next();
-    ALL.iter().any(|language| {
-        language.files().extensions.split(' ').any(|it| Some(it) == extension)
-            && language.pasted().memory_faults.iter().any(|fault| symptom.contains(fault))
-    })
+    is_bare_kind(symptom)
+        || ALL.iter().any(|language| {
+            language.files.extensions.split(' ').any(|it| Some(it) == extension)
+                && language.pasted.memory_faults.iter().any(|fault| symptom.contains(fault))
+        })
 }
 
 /// The message of the one crash in a command's output.
 pub fn error_in(output: &str) -> Option<String> {
-    Errors::quoted("", &plain(output)).of(0..0)?.symptoms().pop()
+    Errors::quoted("", output).of(0..0)?.symptoms().pop()
 }
 
 /// Other people's comments often hold workarounds, and other bugs.
@@ -124,7 +124,7 @@ fn snippets(blocks: &[&Block], symptom: &str, tree: &Tree, parts: &[Part]) -> Ve
     if text.trim().is_empty() || text.contains(symptom) {
         return Vec::new();
     }
-    let own = parts.iter().filter(|part| part.ecosystem.name() == language.name());
+    let own = parts.iter().filter(|part| part.ecosystem == language);
     let mut prefixes: Vec<_> = own.map(|part| part.prefix).collect();
     if prefixes.is_empty() {
         prefixes.push("");
@@ -133,7 +133,7 @@ fn snippets(blocks: &[&Block], symptom: &str, tree: &Tree, parts: &[Part]) -> Ve
     let snippets = prefixes.into_iter().flat_map(|prefix| {
         let tree = &tree.within(prefix);
         let scripts =
-            language.scripts(&Code { text: &text, exchanges: &exchanges, label, symptom, tree });
+            (language.scripts)(&Code { text: &text, exchanges: &exchanges, label, symptom, tree });
         scripts.into_iter().map(move |Script { files, command }| Snippet {
             files: files
                 .into_iter()

@@ -15,7 +15,7 @@ pub struct Candidate<'a> {
 impl Candidate<'_> {
     /// The files that [`Self::install_command`] may ask for.
     pub fn manifests() -> impl Iterator<Item = &'static str> {
-        ALL.iter().flat_map(|ecosystem| ecosystem.files().read_to_try_fix).copied()
+        ALL.iter().flat_map(|ecosystem| ecosystem.files.read_to_try_fix).copied()
     }
 
     /// Fills in a project's `try_fix` or `try_fix_ready`.
@@ -27,7 +27,7 @@ impl Candidate<'_> {
     pub fn install_command<'a>(&self, file: impl Fn(&str) -> Option<&'a str>) -> String {
         let Self { remote, branch, commit } = self;
         let file = |name: &str| file(name).map(String::from);
-        let install = ALL.iter().find_map(|ecosystem| ecosystem.try_fix(self, &file));
+        let install = ALL.iter().find_map(|ecosystem| (ecosystem.try_fix)(self, &file));
         install.unwrap_or_else(|| format!("git fetch {remote} {branch}\ngit checkout {commit}"))
     }
 }

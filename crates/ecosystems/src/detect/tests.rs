@@ -83,6 +83,7 @@ fn the_runner_is_found_behind_other_scripts_and_linters() {
         (r#""test": "jest""#, "; npm run test -- --json --outputFile="),
         (r#""test": "xo && ava && tsd""#, "ava --tap"),
         (r#""test": "tsc && npm run unit", "unit": "c8 mocha""#, "; tsc && c8 mocha --reporter"),
+        (r#""test": "run-s check test:*", "check": "xo; tsc", "test:a": "ava""#, "ava --tap"),
         (r#""test": "npm test""#, "npm run test"),
     ] {
         let manifest = format!(r#"{{"scripts": {{{scripts}}}}}"#);
@@ -151,7 +152,7 @@ fn what_cannot_be_detected_names_the_line_to_add() {
 #[test]
 fn a_manifest_counts_only_where_its_language_is() {
     let checks = |files: &[&str]| {
-        let files: Vec<_> = files.iter().map(|path| (*path, "{}")).collect();
+        let files: Vec<_> = files.iter().map(|path| (*path, "{} enable_testing()")).collect();
         of(&files).project.checks.into_keys().collect::<Vec<_>>()
     };
     assert_eq!(checks(&["package.json", "CMakeLists.txt", "a.c", "tests/a.c"]), ["ctest"]);
@@ -193,4 +194,20 @@ fn tox_names_the_test_dependencies_when_nothing_else_does() {
     let tox = "[testenv:docs]\ndeps = sphinx\n[testenv]\nusedevelop = true\ndeps =\n  pytest\n  \
                cover: pytest-cov\n  gevent\ncommands =\n  pytest";
     has(&setup(&[("setup.py", "setup()"), ("tox.ini", tox)]), "-q pytest gevent ||");
+}
+
+#[test]
+fn a_library_of_headers_is_built_from_its_tests() {
+    let lists = ("test/CMakeLists.txt", "add_executable(a_test main.c)");
+    let project = of(&[("a.h", ""), lists]).project;
+    has(&project.build.unwrap(), "cmake -S test -B build");
+    assert_eq!(project.checks["test"].run, "build/a_test");
+}
+
+#[test]
+fn any_manager_goes_on_without_a_development_dependency_that_is_gone() {
+    let manifest = r#"{"devDependencies": {"a": "1", "b": "github:c/b"}}"#;
+    for lock in ["package-lock.json", "yarn.lock", "pnpm-lock.yaml"] {
+        has(&setup(&[("package.json", manifest), (lock, "")]), "install_without_dev a@1 ||");
+    }
 }

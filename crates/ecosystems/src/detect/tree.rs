@@ -37,8 +37,8 @@ impl<'a> Tree<'a> {
     }
 
     /// The files that are in the ecosystem's language.
-    pub(crate) fn sources(&self, ecosystem: &dyn Ecosystem) -> impl Iterator<Item = &'a str> {
-        let known = ecosystem.files().extensions;
+    pub(crate) fn sources(&self, ecosystem: &Ecosystem) -> impl Iterator<Item = &'a str> {
+        let known = ecosystem.files.extensions;
         self.paths().filter(move |path| known.split(' ').any(|it| Some(it) == extension(path)))
     }
 

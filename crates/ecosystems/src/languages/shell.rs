@@ -6,51 +6,33 @@ mod snippet;
 use crate::detect::{Plan, Tree};
 use crate::ecosystem::{Ecosystem, Files};
 use crate::pattern::pattern;
-use crate::results::{Listed, Tally};
-use crate::snippet::{Code, Pasted, Script};
 
-pub struct Shell;
+pub static SHELL: Ecosystem = Ecosystem {
+    name: "shell",
+    files: Files {
+        extensions: "sh bash zsh",
+        comments: r#"(?:^|\s)(#.*)|"(?:\\.|[^"\\])*"|'[^'\n]*'"#,
+        tests: "*.bats",
+        runner_settings: "{run_test,run-test,runtest}{s,s.*,.*} /{test,tests,check}.sh \
+                          {scripts,script,bin,ci,.ci}/{test,tests,test.*,tests.*,test-*,test_*}",
+        ..Files::NONE
+    },
+    needs_no_manifest,
+    plan,
+    printed_tests: results::tap,
+    tally: results::tally,
+    pasted: snippet::PASTED,
+    scripts: snippet::scripts,
+    ..Ecosystem::DEFAULT
+};
 
-impl Ecosystem for Shell {
-    fn name(&self) -> &'static str {
-        "shell"
-    }
+fn needs_no_manifest(tree: &Tree) -> bool {
+    make_target_for_tests(tree).is_some()
+}
 
-    fn files(&self) -> Files {
-        Files {
-            extensions: "sh bash zsh",
-            comments: r#"(?:^|\s)(#.*)|"(?:\\.|[^"\\])*"|'[^'\n]*'"#,
-            tests: "*.bats",
-            runner_settings: "{run_test,run-test,runtest}{s,s.*,.*} /{test,tests,check}.sh \
-                              {scripts,script,bin,ci,.ci}/{test,tests,test.*,tests.*,test-*,test_*}",
-            ..Files::default()
-        }
-    }
-
-    fn needs_no_manifest(&self, tree: &Tree) -> bool {
-        make_target_for_tests(tree).is_some()
-    }
-
-    fn plan(&self, plan: &mut Plan, tree: &Tree) {
-        plan.path.extend(["$PWD".into(), "$PWD/bin".into()]);
-        check_with_make(plan, tree);
-    }
-
-    fn printed_tests(&self, output: &str) -> Listed {
-        results::tap(output)
-    }
-
-    fn tally(&self, output: &str) -> Option<Tally> {
-        results::tally(output)
-    }
-
-    fn pasted(&self) -> Pasted {
-        snippet::PASTED
-    }
-
-    fn scripts(&self, code: &Code) -> Vec<Script> {
-        snippet::scripts(code)
-    }
+fn plan(plan: &mut Plan, tree: &Tree) {
+    plan.path.extend(["$PWD".into(), "$PWD/bin".into()]);
+    check_with_make(plan, tree);
 }
 
 pub fn check_with_make(plan: &mut Plan, tree: &Tree) {

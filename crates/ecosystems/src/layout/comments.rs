@@ -11,14 +11,14 @@ pub(crate) const LIKE_C: &str = r#"(//.*|/\*(?s:.*?)\*/)|"""(?s:.*?)"""|"(?:\\.|
 
 /// Whether most of these bytes of `text`, white space aside, are in a comment or a docstring.
 pub fn is_in_comment(path: &str, text: &str, range: Range<usize>) -> bool {
-    let mut languages = ALL.iter().map(|ecosystem| ecosystem.files());
+    let mut languages = ALL.iter().map(|ecosystem| &ecosystem.files);
     let own =
         languages.find(|files| files.extensions.split(' ').any(|it| Some(it) == extension(path)));
     let weight = |part: Range<usize>| {
         let bytes = text.as_bytes().get(part.start.max(range.start)..part.end.min(range.end));
         bytes.unwrap_or_default().iter().filter(|byte| !byte.is_ascii_whitespace()).count()
     };
-    let syntax = pattern(own.unwrap_or(COMMON).comments);
+    let syntax = pattern(own.unwrap_or(&COMMON).comments);
     let comments = syntax.captures_iter(text).filter_map(|groups| groups.get(1));
     2 * comments.map(|comment| weight(comment.range())).sum::<usize>() > weight(0..text.len())
 }

@@ -2,11 +2,9 @@
 
 use super::{Listed, Tests, distinct};
 use crate::languages::ALL;
-use crate::pattern::plain;
 
 /// `None` unless a known runner lists its tests in `output`.
 pub fn parse_printed(output: &str) -> Option<Tests> {
-    let output = plain(output);
-    let listed: Listed = ALL.iter().flat_map(|it| it.printed_tests(&output)).collect();
+    let listed: Listed = ALL.iter().flat_map(|it| (it.printed_tests)(output)).collect();
     (!listed.is_empty()).then(|| distinct(listed))
 }

@@ -4,7 +4,7 @@ use std::ops::Add;
 
 use super::Status;
 use crate::languages::ALL;
-use crate::pattern::{pattern, plain};
+use crate::pattern::pattern;
 
 /// Expected failures, and tests that are still to be written, count as skipped.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -16,8 +16,7 @@ pub struct Tally {
 
 /// The sum of every known runner's summary in `output`, or `None` if it holds none.
 pub fn tally(output: &str) -> Option<Tally> {
-    let output = plain(output);
-    ALL.iter().filter_map(|ecosystem| ecosystem.tally(&output)).reduce(Add::add)
+    ALL.iter().filter_map(|ecosystem| (ecosystem.tally)(output)).reduce(Add::add)
 }
 
 /// The sum of each match of these patterns. The groups of one hold counts with their labels, such
@@ -94,7 +93,7 @@ mod tests {
     fn each_runners_summary_is_read_once() {
         let summaries = [
             ("== 3 failed, 2 passed, 1 skipped, 1 xfailed, 1 error in 0.04s ==", [2, 4, 2]),
-            ("\x1b[32m1 passed\x1b[0m, 2 warnings in 61.00s (0:01:01)\r\n", [1, 0, 0]),
+            ("1 passed, 2 warnings in 61.00s (0:01:01)\r\n", [1, 0, 0]),
             ("4 deselected in 0.01s", [0; 3]),
             ("no tests ran in 0.01s", [0; 3]),
             ("Ran 7 tests in 0.1s\n\nFAILED (errors=1, skipped=1, expected failures=1)", [4, 1, 2]),

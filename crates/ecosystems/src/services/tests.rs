@@ -92,3 +92,17 @@ fn travis_lists_its_services_and_variables() {
     assert_eq!(Vec::from_iter(project.services.keys()), ["postgres"]);
     assert_eq!(project.env["PGDATABASE"], "shop");
 }
+
+#[test]
+fn the_projects_own_workflow_comes_before_one_that_tests_a_dependant() {
+    let job = |image| {
+        format!("jobs: {{a: {{services: {{db: {{image: {image}}}}}, steps: [run: pytest]}}}}")
+    };
+    let (theirs, ours) = (job("mysql"), job("postgres"));
+    let files = [
+        ("a.py", ""),
+        (".github/workflows/django.yml", &*theirs),
+        (".github/workflows/test.yml", &*ours),
+    ];
+    assert!(of(&files).project.all_tools().contains_key("postgresql"));
+}

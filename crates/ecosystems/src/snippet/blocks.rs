@@ -14,63 +14,84 @@ const VAGUE_LABELS: [&str; 5] = ["", "text", "txt", "console", "code"];
 /// A line that starts with a call or an assignment, in almost any language.
 const STATEMENT: &str =
     r"^\s*(?:[\w<>\[\], ]+ :?= \S|(?:new |await )?[\w.:$>-]+!?\(.*[)({,];?\s*(?:$|//|#))";
+/// Inline code that does something. With no literal among its arguments, it only names a function.
+const WHOLE_CALL: &str = r#"\(.*['"\d\[{].*\);?$"#;
 
 pub struct Block {
     /// Where it starts in the report, counted from 0.
     pub line: usize,
     /// In lower case.
     pub label: String,
-    pub language: &'static dyn Ecosystem,
+    pub language: &'static Ecosystem,
     exchanges: Vec<Exchange>,
 }
 
+/// The code in blocks, or else whatever code stands in the text.
 pub fn runnable(markdown: &str, tree: &Tree) -> Vec<Block> {
     let arena = comrak::Arena::new();
     let document = comrak::parse_document(&arena, markdown, &comrak::Options::default());
-    let own = main_language(tree);
-    let blocks = document.descendants().filter_map(|node| {
+    let (own, lines) = (main_language(tree), Vec::from_iter(markdown.lines()));
+    let block = |line: usize, label: String, text: &str| {
+        let language = language_of(&label, text, own)?;
+        Block::new(line, label, language, text)
+    };
+    let (mut fenced, mut bare, mut inline) = (Vec::new(), Vec::new(), Vec::new());
+    for node in document.descendants() {
         let node = node.data.borrow();
-        let NodeValue::CodeBlock(block) = &node.value else { return None };
-        let label = block.info.split([' ', ',']).next().unwrap_or_default().to_lowercase();
-        let language = language_of(&label, &block.literal, own)?;
-        Block::new(node.sourcepos.start.line - 1, label, language, &block.literal)
-    });
-    let blocks: Vec<_> = blocks.collect();
+        let (first, end) = (node.sourcepos.start.line.saturating_sub(1), node.sourcepos.end.line);
+        match &node.value {
+            NodeValue::CodeBlock(code) => {
+                let label = code.info.split([' ', ',']).next().unwrap_or_default().to_lowercase();
+                fenced.extend(block(first, label, &code.literal));
+            }
+            NodeValue::Paragraph => {
+                let paragraph = lines.get(first..end).unwrap_or_default();
+                let starts_code =
+                    |line: &&str| !line.starts_with('>') && language_of("", line, own).is_some();
+                if let Some(at) = paragraph.iter().position(starts_code) {
+                    bare.extend(block(first + at, String::new(), &paragraph[at..].join("\n")));
+                }
+            }
+            NodeValue::Code(code) if pattern(WHOLE_CALL).is_match(&code.literal) => {
+                inline.extend(block(first, String::new(), &code.literal));
+            }
+            _ => {}
+        }
+    }
     // Its prompts mark a transcript as clearly as the missing fence would.
-    let unfenced = || Block::new(0, String::new(), prompting(markdown)?, markdown);
-    if blocks.is_empty() { unfenced().into_iter().collect() } else { blocks }
+    let transcript =
+        prompting(markdown).and_then(|language| Block::new(0, String::new(), language, markdown));
+    let forms = [fenced, Vec::from_iter(transcript), bare, inline];
+    forms.into_iter().find(|blocks| !blocks.is_empty()).unwrap_or_default()
 }
 
 /// The language whose prompts appear in `text`.
-fn prompting(text: &str) -> Option<&'static dyn Ecosystem> {
-    ALL.iter().copied().find(|it| it.pasted().prompts.is_some_and(|it| it.appear_in(text)))
+fn prompting(text: &str) -> Option<&'static Ecosystem> {
+    ALL.iter().copied().find(|it| it.pasted.prompts.as_ref().is_some_and(|it| it.appear_in(text)))
 }
 
 /// `own` is the project's language, which a block most likely shares.
 fn language_of(
     label: &str,
     text: &str,
-    own: Option<&'static dyn Ecosystem>,
-) -> Option<&'static dyn Ecosystem> {
+    own: Option<&'static Ecosystem>,
+) -> Option<&'static Ecosystem> {
     let mut languages = own.into_iter().chain(ALL.iter().copied());
     if let Some(language) = prompting(text) {
         Some(language)
     } else if VAGUE_LABELS.contains(&label) {
-        let likely = languages.find(|language| any_matches(language.pasted().looks, text));
-        likely.or(own.filter(|_| pattern(STATEMENT).is_match(text)))
+        let is_session =
+            |it: &Ecosystem| it.pasted.prompts.as_ref().is_some_and(|it| it.are_used_in(text));
+        let likely = languages.find(|language| any_matches(language.pasted.looks, text));
+        likely.or(own.filter(|own| pattern(STATEMENT).is_match(text) || is_session(own)))
     } else {
-        languages.find(|language| language.pasted().labels.contains(&label))
+        languages.find(|language| language.pasted.labels.contains(&label))
     }
 }
 
 impl Block {
-    fn new(
-        line: usize,
-        label: String,
-        language: &'static dyn Ecosystem,
-        text: &str,
-    ) -> Option<Self> {
-        let pasted = language.pasted();
+    fn new(line: usize, label: String, language: &'static Ecosystem, text: &str) -> Option<Self> {
+        let pasted = &language.pasted;
         let exchanges = match pasted.prompts.as_ref().filter(|it| it.are_used_in(text)) {
             Some(prompts) => prompts.exchanges(text),
             None => vec![Exchange { typed: before_output(text), printed: String::new() }],
@@ -82,12 +103,12 @@ impl Block {
     /// The code up to the statement that printed `symptom`, since what follows might fail even once
     /// the bug is gone. Statements that crashed in another way are left out.
     pub fn up_to(&self, symptom: &str) -> Vec<Exchange> {
-        let pasted = self.language.pasted();
+        let pasted = &self.language.pasted;
         let is_it = |exchange: &Exchange| exchange.printed.contains(symptom);
         let last = self.exchanges.iter().position(is_it).unwrap_or(self.exchanges.len() - 1);
         let kept = self.exchanges[..last].iter().filter(|it| !announces_crash(&it.printed));
         let without_symptom = |exchange: &Exchange| Exchange {
-            typed: without_remarks(&exchange.typed, symptom, &pasted),
+            typed: without_remarks(&exchange.typed, symptom, pasted),
             printed: exchange.printed.clone(),
         };
         kept.chain([&self.exchanges[last]]).map(without_symptom).collect()
@@ -96,13 +117,13 @@ impl Block {
 
 /// The block's code, flush left, without the output that was pasted below it.
 fn before_output(text: &str) -> String {
-    let languages: Vec<_> = ALL.iter().map(|language| language.pasted()).collect();
+    let languages = || ALL.iter().map(|language| &language.pasted);
     let is_output = |line: &&str| {
         let comments = |it: &Pasted| line.trim_start().starts_with(it.comment);
         let traces = |it: &Pasted| any_matches(it.preambles, line) || any_matches(it.frames, line);
-        !languages.iter().any(comments)
+        !languages().any(comments)
             && (announces_crash(line.trim_start().trim_start_matches("=> "))
-                || languages.iter().any(traces))
+                || languages().any(traces))
     };
     let lines: Vec<_> = text.lines().take_while(|line| !is_output(line)).collect();
     let indents = lines.iter().filter_map(|line| line.find(|letter| !matches!(letter, ' ' | '\t')));

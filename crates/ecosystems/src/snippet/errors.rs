@@ -14,6 +14,13 @@ const SIGNAL: &str = r"(?i)^(?:\S+: (?:line \d+: )?|\[\d+\] +)? *(?:\d+ +)?(segm
 const COMPLAINT: &str = r"^((?:[\w.-]+: )?(?:error|fatal): \S.*)";
 /// Inline code, and a comment after code, past a word such as `throws`.
 const ASIDE: &str = r#"`([^`\n]+)`|"([^"\n]+)"|(?:^|\s)(?://|#)[\s=>-]*(?:(?i:throws|raises|panics|fails|gives|crashes)(?: with)?:? )?(.+)"#;
+/// An exception in the middle of a line. Nothing says where its message ends and the sentence goes on.
+const IN_A_SENTENCE: &str =
+    r"\(([A-Z]\w*(?:Error|Exception): [^()\n]+)\)|\b([A-Z]\w*(?:Error|Exception): \S.*?)\.*$";
+/// An exception's name alone.
+const KIND: &str = r"\b([A-Z]\w*(?:Error|Exception))\b";
+/// With no message, these could as well come of a snippet that does not load.
+const LOAD_ERROR: &str = r"^(?:Import|ModuleNotFound|Name|Reference|Syntax)Error$";
 /// What differs from run to run, or from machine to machine.
 const VOLATILE: &str = r#"0x[0-9a-fA-F]{6}|@[0-9a-f]{6}|[ '"(](?:/(?:home|Users|tmp|usr|var|opt)/|[A-Z]:\\)|\s*(?:\.\.\.|…)$"#;
 const HEADING: &str = r"^(?:#+ |\*\*)";
@@ -32,6 +39,8 @@ pub struct Quoted {
     /// Where it is in the report, counted from 0.
     pub line: usize,
     message: String,
+    /// Whether `message` may run on into the reporter's own words.
+    is_open_ended: bool,
 }
 
 impl Errors {
@@ -44,11 +53,18 @@ impl Errors {
                 .flat_map(|aside| messages(aside, crash()))
                 .map(move |it| Quoted { line, ..it })
         });
+        // A name in inline code is often only mentioned, as what is documented or caught.
+        let (named, quoted): (Vec<_>, _) = asides.partition(|it| is_bare_kind(&it.message));
         let searches = [
             messages(&lines, crash()),
-            asides.collect(),
+            quoted,
             messages(&lines, pattern(SIGNAL)).into_iter().map(Quoted::capitalized).collect(),
             messages(&lines, pattern(COMPLAINT)),
+            in_sentences(&observed, pattern(IN_A_SENTENCE)),
+            in_sentences(&[title], crash()),
+            in_sentences(&[title], pattern(IN_A_SENTENCE)),
+            named,
+            in_sentences(&[title], pattern(KIND)),
         ];
         let all = searches.into_iter().find(|found| !found.is_empty()).unwrap_or_default();
 
@@ -77,13 +93,15 @@ impl Errors {
 impl Quoted {
     /// The text to look for: as today's releases word it, and as it was quoted.
     pub fn symptoms(&self) -> IndexSet<String> {
-        let reworded = ALL.iter().flat_map(|language| language.pasted().reworded);
+        let reworded = ALL.iter().flat_map(|language| language.pasted.reworded);
         let reworded = reworded.fold(self.message.clone(), |message, (old, new)| {
             pattern(old).replace(&message, *new).into()
         });
         // One that was only cut short covers the original.
         let original = (!self.message.contains(&reworded)).then(|| self.message.clone());
-        [reworded].into_iter().chain(original).collect()
+        let kind = self.is_open_ended.then(|| kind(&self.message)).filter(|it| is_bare_kind(it));
+        let all = [reworded].into_iter().chain(original).chain(kind.map(String::from));
+        all.filter(|symptom| !pattern(LOAD_ERROR).is_match(symptom)).collect()
     }
 
     fn capitalized(self) -> Self {
@@ -96,8 +114,13 @@ pub fn announces_crash(text: &str) -> bool {
     [crash(), pattern(SIGNAL), pattern(COMPLAINT)].iter().any(|it| it.is_match(text))
 }
 
+/// Whether `symptom` is an exception's name, with no message.
+pub fn is_bare_kind(symptom: &str) -> bool {
+    !symptom.contains(' ') && pattern(KIND).is_match(symptom)
+}
+
 fn crash() -> &'static Regex {
-    let crashes = ALL.iter().flat_map(|language| language.pasted().crashes).copied();
+    let crashes = ALL.iter().flat_map(|language| language.pasted.crashes).copied();
     pattern(&crashes.collect::<Vec<_>>().join("|"))
 }
 
@@ -139,6 +162,18 @@ fn asides(line: &str) -> Vec<&str> {
     found.map(|it| it.as_str()).collect()
 }
 
+fn in_sentences(lines: &[&str], announcement: &Regex) -> Vec<Quoted> {
+    let is_observed = |text: &str| {
+        announcement.find(text).is_some_and(|it| !pattern(WISH).is_match(&text[..it.start()]))
+    };
+    let lines = lines.iter().enumerate().filter(|(_, text)| is_observed(text));
+    let found = lines.flat_map(|(line, text)| {
+        let errors = messages(text, announcement).into_iter();
+        errors.map(move |error| Quoted { line, is_open_ended: true, ..error })
+    });
+    found.collect()
+}
+
 fn messages(text: &str, announcement: &Regex) -> Vec<Quoted> {
     let (mut found, mut start, mut line) = (Vec::new(), 0, 0);
     for groups in announcement.captures_iter(text) {
@@ -150,7 +185,7 @@ fn messages(text: &str, announcement: &Regex) -> Vec<Quoted> {
         }
         let message = message.as_str();
         let steady = pattern(VOLATILE).find(message).map_or(message, |it| &message[..it.start()]);
-        found.push(Quoted { line, message: steady.trim_end().into() });
+        found.push(Quoted { line, message: steady.trim_end().into(), is_open_ended: false });
     }
     found.retain(|error| !error.message.is_empty());
     found

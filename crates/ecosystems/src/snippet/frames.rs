@@ -4,19 +4,18 @@ use indexmap::IndexSet;
 use reprobot_record::claims::Location;
 
 use crate::languages::ALL;
-use crate::pattern::{pattern, plain};
+use crate::pattern::pattern;
 
 const MAX_FRAMES: usize = 10;
 
 /// The frames that are in `tracked` files of the checkout at `root`, innermost first.
 pub fn frames(output: &str, root: &str, tracked: &[String]) -> Vec<Location> {
-    let output = plain(output);
     let all: IndexSet<_> = ALL
         .iter()
-        .map(|ecosystem| ecosystem.pasted())
+        .map(|ecosystem| &ecosystem.pasted)
         .filter(|language| !language.frames.is_empty())
         .flat_map(|language| {
-            let mut places = places(&language.frames.join("|"), &output);
+            let mut places = places(&language.frames.join("|"), output);
             if language.outermost_first {
                 places.reverse();
             }

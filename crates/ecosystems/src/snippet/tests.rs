@@ -115,6 +115,7 @@ fn an_error_is_found_however_it_is_quoted() {
             "java.lang.NullPointerException",
         ),
         ("t: t.c:6: main: Assertion `n > 0' failed.\nAborted", "Assertion `n > 0' failed"),
+        ("Not `BadError`, but `KeyError: 1`.", "KeyError: 1"),
         ("    => TypeError: x is null", "TypeError: x is null"),
         ("thread panicked at src/a.rs:23: no seat", "no seat"),
         ("[1]  42 segmentation fault  ./t", "Segmentation fault"),
@@ -131,6 +132,35 @@ fn an_error_is_found_however_it_is_quoted() {
         assert_eq!(of("", &format!("```py\nf()\n```\n{quote}")).unwrap()[0].symptom, symptom);
     }
     assert_eq!(of("", "```py\nf()\n```\nIt should raise `ValueError: bad`."), Err(Lack::Error));
+}
+
+#[test]
+fn an_error_in_a_sentence_or_a_title_may_be_known_by_its_kind_alone() {
+    let symptoms = |title, more: &str| -> Vec<_> {
+        let found = of(title, &format!("```py\nf()\n```\n{more}")).unwrap_or_default();
+        found.into_iter().map(|it| it.symptom).collect()
+    };
+    assert_eq!(symptoms("", "I get KeyError: 1 at once."), ["KeyError: 1 at once", "KeyError"]);
+    assert_eq!(
+        symptoms("Bad URL (ValueError: no host)", ""),
+        ["ValueError: no host", "ValueError"]
+    );
+    assert_eq!(symptoms("panic: no seat", ""), ["panic: no seat"]);
+    assert_eq!(symptoms("f fails with KeyError", ""), ["KeyError"]);
+    assert_eq!(symptoms("f fails with KeyError", "KeyError: 1"), ["KeyError: 1"]);
+    assert!(symptoms("f should raise KeyError", "").is_empty());
+    assert!(symptoms("ImportError from f", "").is_empty());
+    assert!(needs_a_frame("a.py", "KeyError") && !needs_a_frame("a.py", "KeyError: 1"));
+}
+
+#[test]
+fn code_needs_no_fence() {
+    let error = "\n\nKeyError: 1";
+    assert_eq!(
+        only(&format!("Try this:\nimport a\na.f(2 * x * 3){error}"))[1],
+        "import a\na.f(2 * x * 3)\n"
+    );
+    assert_eq!(only(&format!("`g(x)` is fine, but `f('')` gives{error}"))[1], "f('')\n");
 }
 
 #[test]

@@ -22,7 +22,9 @@ struct Places {
     pinned: &'static [(&'static str, &'static str)],
     /// The same, for the lowest version that will do.
     lowest: &'static [(&'static str, &'static str)],
-    /// The same, for a range.
+    /// Such a lowest version, with the first that can no longer build for it.
+    dropped: &'static [(&'static str, &'static str)],
+    /// Files and patterns, for a range.
     ranges: &'static [(&'static str, &'static str)],
 }
 
@@ -33,6 +35,7 @@ const NOWHERE: Places = Places {
     input: "",
     pinned: &[],
     lowest: &[],
+    dropped: &[],
     ranges: &[],
 };
 
@@ -95,8 +98,9 @@ const PLACES: &[Places] = &[
         ],
         lowest: &[(
             "pom.xml",
-            r"<(?:maven\.compiler\.(?:release|source)|java\.version|release)>(?:1\.)?([0-9]+)<",
+            r"<(?:maven\.compiler\.(?:release|source)|java\.version|release|source)>(?:1\.)?([0-9]+)<",
         )],
+        dropped: &[("5", "9"), ("6", "12"), ("7", "20")],
         ..NOWHERE
     },
     Places {
@@ -176,8 +180,13 @@ impl Places {
 
     fn range(&self, tree: &Tree) -> Option<Versions> {
         let lowest = captures(tree, self.lowest).find_map(|(_, text)| Version::find(&text));
-        let mut ranges = captures(tree, self.ranges).filter_map(|(_, text)| text.parse().ok());
-        lowest.map(Versions::at_least).or_else(|| ranges.next())
+        let Some(lowest) = lowest else {
+            return captures(tree, self.ranges).find_map(|(_, text)| text.parse().ok());
+        };
+        match self.dropped.iter().find(|(old, _)| *old == lowest.to_string()) {
+            Some((_, end)) => format!(">={lowest},<{end}").parse().ok(),
+            None => Some(Versions::at_least(lowest)),
+        }
     }
 
     /// The versions that the CI tests with.

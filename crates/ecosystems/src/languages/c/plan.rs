@@ -1,5 +1,6 @@
 //! Builds a project with the first build system that has its tests.
 
+use super::C;
 use crate::detect::{Plan, Tree, first_of, going_without};
 use crate::languages::python::install_program;
 use crate::languages::shell::check_with_make;
@@ -9,6 +10,7 @@ use crate::pattern::pattern;
 const NO_WARNINGS: &str = "-w";
 const CMAKE_TEST_OPTION: &str =
     r"(?i)option\s*\(\s*(\w*?(?:BUILD_|ENABLE_|WITH_|_)(?:UNIT_?)?TEST(?:S|ING)?)\s";
+const TEST_PROGRAM: &str = r"(?i)add_executable\s*\(\s*([\w-]*test[\w-]*)\s";
 const NOT_PLAIN_TESTS: &str =
     r"(?i)(?:^|_)NO_|DISABLE|SKIP|FUZZ|VALGRIND|CUDA|PERF|BENCH|SLOW|LONG|INSTALL";
 
@@ -24,7 +26,10 @@ pub fn plan(plan: &mut Plan, tree: &Tree) {
         tree.has(file) && (!make_has_tests || pattern("(?i)test").is_match(&tree.text(file)))
     };
     let outputs = if serves("CMakeLists.txt") {
-        cmake(plan, tree, build);
+        cmake(plan, tree, ".", build);
+        format!("$PWD/{build}")
+    } else if let Some(folder) = only_tests_are_built(tree) {
+        cmake(plan, &tree.within(&format!("{folder}/")), folder, build);
         format!("$PWD/{build}")
     } else if serves("meson.build") {
         meson(plan, tree, build);
@@ -40,7 +45,14 @@ pub fn build_folder(tree: &Tree) -> &'static str {
     if tree.under("build/").next().is_some() || tree.has("build") { ".build" } else { "build" }
 }
 
-fn cmake(plan: &mut Plan, tree: &Tree, build: &str) {
+/// The folder of the tests, in a library of headers that has nothing else to build.
+fn only_tests_are_built(tree: &Tree) -> Option<&'static str> {
+    let has_build = C.files.roots.iter().any(|root| !root.contains('/') && tree.has(root));
+    let is_built = |folder: &&str| tree.has(&format!("{folder}/CMakeLists.txt"));
+    ["test", "tests"].into_iter().find(is_built).filter(|_| !has_build)
+}
+
+fn cmake(plan: &mut Plan, tree: &Tree, source: &str, build: &str) {
     plan.tool("cmake");
     let lists = tree.text("CMakeLists.txt");
     let option = pattern(CMAKE_TEST_OPTION);
@@ -52,7 +64,7 @@ fn cmake(plan: &mut Plan, tree: &Tree, build: &str) {
     };
     // CMake 4 refuses a project that asks for a version before 3.5.
     let configure = format!(
-        "cmake -S . -B {build} -DCMAKE_BUILD_TYPE=Debug -DCMAKE_POLICY_VERSION_MINIMUM=3.5 \
+        "cmake -S {source} -B {build} -DCMAKE_BUILD_TYPE=Debug -DCMAKE_POLICY_VERSION_MINIMUM=3.5 \
          -DCMAKE_C_FLAGS={NO_WARNINGS} -DCMAKE_CXX_FLAGS={NO_WARNINGS}"
     );
     let [with_tests, without_tests] = ["ON", "OFF"].map(|it| format!("{configure}{}", tests(it)));
@@ -68,7 +80,18 @@ fn cmake(plan: &mut Plan, tree: &Tree, build: &str) {
     let offline = |configure| format!("{configure} -DFETCHCONTENT_FULLY_DISCONNECTED=ON");
     plan.build.push(first_of([with_tests, without_tests].map(offline)));
     plan.build.push(format!("cmake --build {build} --parallel \"$(nproc)\""));
-    plan.check("ctest", format!("cd {build} && ctest --output-on-failure"));
+    if declares_tests(tree) {
+        plan.check("ctest", format!("cd {build} && ctest --output-on-failure"));
+    } else if let Some(program) = pattern(TEST_PROGRAM).captures(&tree.text("CMakeLists.txt")) {
+        plan.check("test", format!("{build}/{}", &program[1]));
+    }
+}
+
+/// Whether CTest will know of any.
+fn declares_tests(tree: &Tree) -> bool {
+    let lists = tree.paths().filter(|path| path.ends_with("CMakeLists.txt"));
+    let enables = pattern(r"(?i)enable_testing|add_test|include\s*\(\s*CTest");
+    lists.into_iter().any(|path| enables.is_match(&tree.text(path)))
 }
 
 fn meson(plan: &mut Plan, tree: &Tree, build: &str) {

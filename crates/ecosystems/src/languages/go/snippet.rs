@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{Go, module_of};
+use super::{GO, module_of};
 use crate::detect::word;
 use crate::layout::{file_name, is_aside};
 use crate::pattern::pattern;
@@ -88,7 +88,7 @@ fn missing_imports(code: &Code, header: &str) -> String {
 
 /// The name and the folder of each of the project's packages, the outermost first.
 fn packages<'a>(code: &Code<'a>) -> IndexMap<String, &'a str> {
-    let mut files: Vec<_> = code.tree.sources(&Go).filter(|path| !is_aside(path)).collect();
+    let mut files: Vec<_> = code.tree.sources(&GO).filter(|path| !is_aside(path)).collect();
     files.sort_by_key(|path| path.matches('/').count());
     let mut packages = IndexMap::new();
     for path in files {

@@ -71,16 +71,21 @@ impl Manager {
             }
         };
         plan.path.push(format!("{TOOLS}/bin"));
-        plan.setup.extend([
-            // Set-up runs again, with no network, for a fix that edits a manifest.
-            first_of([
-                format!("[ -x \"{TOOLS}/bin/{}\" ]", self.program()),
-                format!("npm install --global --prefix \"{TOOLS}\" {}", word(&tool)),
-            ]),
-            // Even the second try starts from the lock file: newer versions can break the checks.
-            first_of([install.into(), format!("{install} {loosely}")]),
-            install_scripts(rebuild),
-        ]);
+        // Set-up runs again, with no network, for a fix that edits a manifest.
+        plan.setup.push(first_of([
+            format!("[ -x \"{TOOLS}/bin/{}\" ]", self.program()),
+            format!("npm install --global --prefix \"{TOOLS}\" {}", word(&tool)),
+        ]));
+        // Even the second try starts from the lock file: newer versions can break the checks.
+        let install = first_of([install.into(), format!("{install} {loosely}")]);
+        // npm cannot stand in for another manager in a workspace, or in the folder that it left.
+        if root.dev_dependencies().next().is_some() && root.members(tree).is_empty() {
+            let install = format!("{{ {install} || {{ rm -rf node_modules; false; }}; }}");
+            npm::install_or_make_do(plan, tree, root, &install);
+        } else {
+            plan.setup.push(install);
+        }
+        plan.setup.push(install_scripts(rebuild));
     }
 
     /// The command that runs one of `package`'s scripts, from the repository's root.

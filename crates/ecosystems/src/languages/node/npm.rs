@@ -29,18 +29,26 @@ const INSTALL_WITHOUT_DEV: &str = r#"install_without_dev() (
 const TEST_FILES_READ: usize = 30;
 
 pub(super) fn install(plan: &mut Plan, tree: &Tree, root: &Package) {
-    plan.setup.push(INSTALL.into());
-    if root.has("devDependencies") {
-        let needed = needed_by_tests(tree, root);
-        let for_tests = (!needed.is_empty()).then(|| format!("install_without_dev {needed}"));
-        let fewer = first_of(for_tests.into_iter().chain(["install_without_dev".into()]));
-        let notice = going_without("some of devDependencies");
-        plan.setup.extend([INSTALL_ALL.into(), INSTALL_WITHOUT_DEV.into()]);
-        plan.setup.push(format!("if ! install_all; then\n  {notice}\n  {fewer}\nfi"));
+    if root.dev_dependencies().next().is_some() {
+        plan.setup.push(INSTALL_ALL.into());
+        install_or_make_do(plan, tree, root, "install_all");
     } else {
-        plan.setup.push("install".into());
+        plan.setup.extend([INSTALL.into(), "install".into()]);
     }
     plan.setup.push(install_scripts("npm rebuild"));
+}
+
+/// Runs `install`, and if that fails has npm try with fewer and fewer development dependencies.
+pub(super) fn install_or_make_do(plan: &mut Plan, tree: &Tree, root: &Package, install: &str) {
+    let published = specs(root.dev_dependencies().filter(|(_, range)| !range.contains('/')));
+    let mut choices = vec![published, needed_by_tests(tree, root), String::new()];
+    choices.dedup();
+    choices.retain(|choice| *choice != specs(root.dev_dependencies()));
+    let fewer =
+        choices.iter().map(|specs| format!("install_without_dev {specs}").trim_end().into());
+    let (fewer, notice) = (first_of(fewer), going_without("some of devDependencies"));
+    plan.setup.extend([INSTALL.into(), INSTALL_WITHOUT_DEV.into()]);
+    plan.setup.push(format!("if ! {install}; then\n  {notice}\n  {fewer}\nfi"));
 }
 
 /// The development dependencies that the test script or the tests name, as arguments for npm.
@@ -49,7 +57,10 @@ fn needed_by_tests(tree: &Tree, root: &Package) -> String {
     let tests = tree.paths().filter(|path| is_test(path)).take(TEST_FILES_READ);
     let text = tests.fold(script.to_owned(), |text, path| text + "\n" + &tree.text(path));
     let is_named = |name: &str| text.split([' ', '\n', '\'', '"']).any(|part| part == name);
-    let needed = root.dev_dependencies().filter(|(name, _)| is_named(name));
-    let specs = needed.map(|(name, range)| word(&format!("{name}@{range}")).into_owned());
+    specs(root.dev_dependencies().filter(|(name, _)| is_named(name)))
+}
+
+fn specs<'a>(dependencies: impl Iterator<Item = (&'a str, &'a str)>) -> String {
+    let specs = dependencies.map(|(name, range)| word(&format!("{name}@{range}")).into_owned());
     specs.collect::<Vec<_>>().join(" ")
 }

@@ -60,6 +60,16 @@ impl Package {
         names.iter().find_map(|name| Some((*name, self.manifest["scripts"][name].as_str()?)))
     }
 
+    /// The name and the body of each script that `name` stands for. It may end in `*`.
+    pub fn scripts_like(&self, name: &str) -> impl Iterator<Item = (&str, &str)> {
+        let prefix = name.trim_end_matches('*');
+        let is_meant = move |it: &str| it == name || (prefix != name && it.starts_with(prefix));
+        let scripts = self.manifest["scripts"].as_object().into_iter().flatten();
+        scripts
+            .filter(move |(it, _)| is_meant(it))
+            .filter_map(|(it, body)| Some((&**it, body.as_str()?)))
+    }
+
     /// Each command's name, and its script.
     pub fn commands(&self) -> Vec<(&str, &str)> {
         let commands: Vec<_> = match &self.manifest["bin"] {

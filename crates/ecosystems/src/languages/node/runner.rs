@@ -12,6 +12,7 @@ pub(super) const TEST_SCRIPTS: [&str; 3] = ["tests-only", "test:unit", "test"];
 /// They judge by rules that move on, and their failure would keep the tests from running.
 const LINTERS: [&str; 8] =
     ["xo", "eslint", "standard", "jshint", "prettier", "tslint", "tsd", "biome"];
+const LINTING_SCRIPT: &str = r"(?:^|:)(?:lint|check|types?|typecheck|format)(?:$|:)";
 /// How far one script is followed into others, which may call each other in a circle.
 const MAX_DEPTH: usize = 3;
 
@@ -131,11 +132,13 @@ fn commands<'a>(package: &'a Package, body: &'a str, depth: usize) -> Vec<&'a st
             ["run-s" | "run-p" | "npm-run-all", ref names @ ..] => names.into(),
             _ => Vec::new(),
         };
-        let bodies = called.iter().map(|name| Some(package.script(&[name])?.1));
-        match bodies.collect::<Option<Vec<_>>>().filter(|it| !it.is_empty() && depth > 0) {
-            Some(bodies) => bodies.iter().flat_map(|it| commands(package, it, depth - 1)).collect(),
-            None => vec![command],
+        let scripts: Vec<_> = called.iter().flat_map(|name| package.scripts_like(name)).collect();
+        if scripts.is_empty() || depth == 0 {
+            return vec![command];
         }
+        let needed =
+            scripts.into_iter().filter(|(name, _)| !pattern(LINTING_SCRIPT).is_match(name));
+        needed.flat_map(|(_, body)| commands(package, body, depth - 1)).collect()
     });
     expanded.collect()
 }

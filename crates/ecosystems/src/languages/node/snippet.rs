@@ -78,7 +78,11 @@ pub fn scripts(code: &Code) -> Vec<Script> {
         let (link, folder) = (word(&link), word(&member.folder));
         Some(format!("mkdir -p \"$(dirname {link})\" && ln -sfn \"$PWD\"/{folder} {link} && "))
     });
-    let node = links.collect::<String>() + "node --enable-source-maps";
+    // An old Node refuses the option, so it is given only where a build may have left maps.
+    let is_built = root.as_ref().is_some_and(|root| root.script(&["build"]).is_some())
+        || code.tree.paths().any(|path| path.ends_with("tsconfig.json") || path.ends_with(".map"));
+    let option = if is_built { " --enable-source-maps" } else { "" };
+    let node = format!("{}node{option}", links.collect::<String>());
 
     let kind = if is_module { 'm' } else { 'c' };
     let [js, ts] = ["js", "ts"].map(|language| format!(".bot-artifacts/repro.{kind}{language}"));

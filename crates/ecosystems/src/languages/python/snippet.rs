@@ -1,6 +1,6 @@
 //! Runs pasted Python, with the imports that the reporter left out.
 
-use super::Python;
+use super::PYTHON;
 use crate::layout::is_aside;
 use crate::pattern::pattern;
 use crate::snippet::{Code, Pasted, Prompts, Script};
@@ -65,7 +65,7 @@ fn missing_imports(code: &Code) -> String {
     let mut missing = code.names(USED);
     missing.retain(|name| !known.contains(name));
 
-    let mut modules: Vec<_> = code.tree.sources(&Python).filter(|it| !is_aside(it)).collect();
+    let mut modules: Vec<_> = code.tree.sources(&PYTHON).filter(|it| !is_aside(it)).collect();
     modules.retain(|path| *path != "setup.py");
     modules.sort_by_key(|path| (path.matches('/').count(), !path.ends_with("__init__.py")));
     let mut lines = String::new();
