@@ -12,14 +12,14 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-COMMITS_EACH = 11
+COMMITS_EACH = 9
 SAYS_FIX = re.compile(r"\b(bug)?fix(es|ed)?\b", re.I)
 SAYS_CHORE = re.compile(
     r"\b(typos?|spelling|docs?|comments?|lint\w*|clippy|rubocop|warnings?|style|format\w*|ci|build"
     r"|tests?|specs?|types?|typing|mypy|deps)\b",
     re.I,
 )
-CODE = re.compile(r"\.(py|[cm]?js|go|rs|rb|java|php|c)$")
+CODE = re.compile(r"\.(py|[cm]?[jt]s|go|rs|rb|java|php|c)$")
 TEST = re.compile(r"(^|/)(tests?|spec)(/|\.)|[._]test\.\w+$")
 # The first line of a test, and a statement that fails it.
 SPOILERS = {

@@ -30,7 +30,7 @@ impl Bot {
             let marker =
                 Marker::of(&comment.body).filter(|_| comment.author.eq_ignore_ascii_case(bot));
             if marker.is_some() {
-                comment.body = Marker::text_under(&comment.body).to_owned();
+                comment.body = crate::wording::for_a_later_run(&comment.body).to_owned();
                 comment.is_bot = true;
             }
             !matches!(marker, Some(Marker::Started { .. }))

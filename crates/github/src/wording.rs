@@ -13,7 +13,9 @@ use reprobot_record::render::text::{code, line};
 pub use self::labels::labels;
 pub use self::notices::CUT_SHORT;
 pub use self::pull_request::{PullRequest, TemplateError, commit_message, is_template};
-pub use self::reports::{Change, Delivery, Pushed, REJECTION_NOTE, RunReport, Trial, proof_in};
+pub use self::reports::{
+    Change, Delivery, Pushed, REJECTION_NOTE, RunReport, Trial, for_a_later_run, proof_in,
+};
 use crate::issue::{Issue, Post, TRIGGER, fix_branch};
 
 /// The conversation that a comment goes to.

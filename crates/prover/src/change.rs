@@ -97,8 +97,7 @@ async fn rule(
     let parts = Parts::of(base, files.clone(), command.as_deref()).await?;
     let Parts { edit, product, .. } = &parts;
     proof.setup_gap = base.setup_gap.clone();
-    let rewritten = edit.old_tests(base).filter(|path| edit.removes_test_lines_from(path));
-    proof.changed_tests = rewritten.map(Redacted::new).collect();
+    proof.changed_tests = edit.rewritten_tests(base).map(Redacted::new).collect();
 
     let shipped = prover.build(&edit.new).await?;
     if let Some(output) = &shipped.build_failure {

@@ -78,7 +78,12 @@ impl Edit {
         !is_subsequence(bytes(&self.new[path]), bytes(&self.old[path]))
     }
 
-    pub fn removes_test_lines_from(&self, path: &str) -> bool {
+    /// The old tests that lose a line. Adding a test to their file does not rewrite them.
+    pub fn rewritten_tests<'a>(&'a self, base: &'a Checkout) -> impl Iterator<Item = &'a String> {
+        self.old_tests(base).filter(|path| self.removes_test_lines_from(path))
+    }
+
+    fn removes_test_lines_from(&self, path: &str) -> bool {
         let tests = |files: &Changes| {
             let (whole, inline) =
                 (bytes(&files[path]), inline_tests::split(path, bytes(&self.old[path])));

@@ -75,7 +75,7 @@ pub async fn prove(
         after: excerpt::execution(&passing.last.output),
         checks,
         changed_files: listed(edit.new.keys().collect())?,
-        changed_tests: listed(edit.old_tests(base).collect())?,
+        changed_tests: listed(edit.rewritten_tests(base).collect())?,
         changed_dependencies: listed(edit.new.keys().filter(|path| is_manifest(path)).collect())?,
         challenged: false,
         counterexamples: Vec::new(),

@@ -101,8 +101,10 @@ impl Guard<'_> {
 
     /// How far a check guards the change, given that `shipped` has no regression.
     pub async fn report(&self, name: &str, check: &Check, shipped: &Compared) -> Result<Guarded> {
-        let mut lost = shipped.run.regressions(&shipped.base, &[]);
-        lost.retain(|_| self.removal.allows_any());
+        let mut lost = Vec::new();
+        if self.removal.allows_any() {
+            lost = shipped.run.regressions(&shipped.base, &[]);
+        }
         let mut guarded = None;
         if self.changes_old_tests() || self.changes_settings() {
             let tree = self.with_old_tests_and_settings().await?;

@@ -217,7 +217,7 @@ pub struct FixProof {
     pub after: Execution,
     pub checks: Vec<CheckReport>,
     pub changed_files: Vec<Evidence>,
-    /// Existing test files that the patch edits or deletes.
+    /// Existing test files that the patch deletes, or takes a line from.
     pub changed_tests: Vec<Evidence>,
     /// Manifests and lock files that the patch changes.
     pub changed_dependencies: Vec<Evidence>,

@@ -295,6 +295,15 @@ pub fn proof_in(comment: &str) -> Option<&str> {
     Some(comment.split_once(&open)?.1.split_once(&close)?.0.trim())
 }
 
+/// One of the bot's comments, as a later run reads it. An offer goes without its proof and patch:
+/// they would bury the reporter's words, and sway the stages that are meant to judge afresh.
+pub fn for_a_later_run(comment: &str) -> &str {
+    let text = Marker::text_under(comment);
+    let Some(Marker::Report { run, offer: Some(_), .. }) = Marker::of(comment) else { return text };
+    let [open, _] = proof_marks(&run);
+    text.split_once(&open).map_or(text, |(opening, _)| opening.trim_end())
+}
+
 /// No model knows the key, so no output can hold these.
 fn proof_marks(key: &str) -> [String; 2] {
     [format!("<!-- proof {key} -->"), format!("<!-- /proof {key} -->")]

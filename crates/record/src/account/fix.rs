@@ -15,7 +15,7 @@ pub(super) fn fix(findings: &Findings) -> Option<Section> {
     };
     let lists = [
         ("Changes".into(), &proof.changed_files),
-        (strong("Changes existing test files:"), &proof.changed_tests),
+        (strong("Edits existing tests:"), &proof.changed_tests),
         (strong("Removes or skips tests:"), &claim.removed_tests),
         (strong("Changes dependencies:"), &proof.changed_dependencies),
     ];

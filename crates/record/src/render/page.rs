@@ -21,9 +21,10 @@ impl Page<'_> {
     pub fn body(&self) -> Vec<String> {
         let Account { caveats, sections, .. } = Account::of(self.record);
         let caveats = caveats.iter().map(|caveat| self.line(caveat));
-        let kept = self.links.artifacts.iter().map(|commit| {
-            format!("Scratch files and screenshots are kept in {}.", self.links.commit(commit))
-        });
+        let kept =
+            self.links.artifacts.iter().map(|commit| {
+                format!("The run's evidence is kept in {}.", self.links.commit(commit))
+            });
         caveats
             .chain(sections.iter().flat_map(|section| self.section(section)))
             .chain(kept)

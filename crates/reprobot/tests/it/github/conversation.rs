@@ -101,6 +101,7 @@ async fn converse(scene: &Scene, deliver: impl Fn(Delivery)) {
         model.heard("reproduce").contains("was rejected")
             && model.heard("fix").contains("prices[0] +")
     );
+    assert!(!model.heard("verify").contains("found no counterexample"), "it judges afresh");
     assert_eq!(scene.file("test_cart.py"), WIDER_SCRIPT);
     assert_eq!(calls(model, "classify"), 2, "a retry keeps what is known");
 
