@@ -1,7 +1,7 @@
 """Runs `reprobot prove` on the newest bug fixes of real repositories, and on spoiled copies.
 
-Usage: REPROBOT=PROGRAM python3 bench/real_fixes.py list|real|tests-only|broken-test CLONE...
-Prints a line for each commit. docs/prove.md has the method.
+Usage: REPROBOT=PROGRAM python3 bench/real_fixes.py CLONE...
+Prints a line for each commit and each way of trying it. docs/prove.md has the method.
 """
 
 import json
@@ -19,15 +19,16 @@ SAYS_CHORE = re.compile(
     r"|tests?|specs?|types?|typing|mypy|deps)\b",
     re.I,
 )
-CODE = re.compile(r"\.(py|[cm]?[jt]s|go|rs|rb|java|php|c)$")
+CODE = re.compile(r"\.(py|[cm]?[jt]s|go|rs|java|c)$")
 TEST = re.compile(r"(^|/)(tests?|spec)(/|\.)|[._]test\.\w+$")
 # The first line of a test, and a statement that fails it.
 SPOILERS = {
     ".py": (r"^( *)def test\w*\(.*:\n", r"\g<0>\1    assert False\n"),
     ".js": (r"^ *(test|it)\(.*\{\n", r"\g<0>throw new Error('broken')\n"),
+    ".ts": (r"^ *(test|it)\(.*\{\n", r"\g<0>throw new Error('broken')\n"),
+    ".java": (r"^ *@Test\s.*\{\n", r"\g<0>if (true) throw new AssertionError();\n"),
     ".go": (r"^func Test\w+\(t \*testing.T\) \{\n", r"\g<0>\tt.Fail()\n"),
     ".rs": (r"^ *#\[test\]\n *fn .*\{\n", r"\g<0>assert_eq!(1, 2);\n"),
-    ".rb": (r"^ *def test_\w+\n", r"\g<0>flunk\n"),
 }
 
 
@@ -74,8 +75,11 @@ def broken_test(clone: Path, commit: str) -> str:
     sys.exit(f"{clone} has no test to break at {commit}")
 
 
+KINDS = {"real": None, "tests-only": tests_only, "broken-test": broken_test}
+
+
 def prove(clone: Path, commit: str, kind: str) -> str:
-    spoil = {"real": None, "tests-only": tests_only, "broken-test": broken_test}[kind]
+    spoil = KINDS[kind]
     change = ["-"] if spoil else ["--head", commit]
     ran = subprocess.run(
         [os.environ["REPROBOT"], "prove", *change, "--base", f"{commit}^", "--json"],
@@ -89,13 +93,14 @@ def prove(clone: Path, commit: str, kind: str) -> str:
     return f"{record['result']['outcome']} {record['result']['reason']} {record['runId']}"
 
 
-def main(kind: str, *clones: str) -> None:
+def main(*clones: str) -> None:
     for clone in map(Path, clones):
         newest = [fix for _, fix in zip(range(COMMITS_EACH), bug_fixes(clone), strict=False)]
         # Oldest first, so that each workspace starts from the one before.
         for commit, subject in reversed(newest):
-            verdict = "" if kind == "list" else prove(clone, commit, kind)
-            print(clone.name, commit, kind, verdict, subject, sep="\t", flush=True)
+            for kind in KINDS:
+                verdict = prove(clone, commit, kind)
+                print(clone.name, commit, kind, verdict, subject, sep="\t", flush=True)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ mod flip;
 mod judgment;
 mod names;
 mod parts;
+mod rewrites;
 mod standard;
 mod trial;
 

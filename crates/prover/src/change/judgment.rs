@@ -87,7 +87,7 @@ fn reason<'a>(
         Some(_) => ChangeReason::TestsNotRun,
         None => ChangeReason::NoChecks,
     };
-    let loses_tests = trials.iter().any(|trial| trial.loses_tests(edits_old_tests));
+    let loses_tests = trials.iter().any(|trial| trial.loses_tests(parts, edits_old_tests));
     match reason {
         ChangeReason::TestsFlip | ChangeReason::MendsReproduction if loses_tests => {
             (ChangeReason::LosesTests, telling)
@@ -133,14 +133,17 @@ impl Trial {
         })
     }
 
-    /// A case may be named after an address, a time or a value that the change rightly alters.
-    fn is_renamed_case(&self, old: &TestId) -> bool {
+    fn added_and_passing(&self) -> impl Iterator<Item = &TestId> {
         let is_new =
             |id: &&TestId| self.base.as_ref().is_some_and(|base| base.status(id).is_none());
-        let mut added = self.after.with_status(Status::Passed).filter(is_new);
+        self.after.with_status(Status::Passed).filter(is_new)
+    }
+
+    /// A case may be named after an address, a time or a value that the change rightly alters.
+    fn is_renamed_case(&self, old: &TestId) -> bool {
         old.without_parameters() != old.name
             && self.as_it_was.as_ref().is_none_or(|run| run.status(old).is_none())
-            && added.any(|id| {
+            && self.added_and_passing().any(|id| {
                 id.suite == old.suite && id.without_parameters() == old.without_parameters()
             })
     }
@@ -153,12 +156,19 @@ impl Trial {
         self.removed().any(|id| self.status_as_it_was(id) == Some(Status::Failed))
     }
 
-    /// Whether something that the check ran has gone, without being seen to pass with the change.
-    fn loses_tests(&self, edits_old_tests: bool) -> bool {
+    /// Whether something that the check ran has gone, and is neither rewritten nor seen to pass
+    /// with the change.
+    fn loses_tests(&self, parts: &Parts, edits_old_tests: bool) -> bool {
         let is_changed = self.report.as_ref().is_some_and(|it| it.status == CheckStatus::Changed);
         match &self.base {
             Some(base) if base.tests.is_none() => is_changed && !edits_old_tests,
-            _ => self.removed().any(|id| self.status_as_it_was(id) != Some(Status::Passed)),
+            _ => {
+                let added = Vec::from_iter(self.added_and_passing());
+                self.removed().any(|id| {
+                    self.status_as_it_was(id) != Some(Status::Passed)
+                        && !parts.rewrites.replace(id, &added)
+                })
+            }
         }
     }
 

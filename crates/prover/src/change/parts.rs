@@ -6,6 +6,7 @@ use reprobot_git::Changes;
 use reprobot_workspace::Checkout;
 
 use super::names::NewNames;
+use super::rewrites::Rewrites;
 use crate::edit::{Edit, bytes, tests_for};
 
 pub struct Parts {
@@ -21,6 +22,7 @@ pub struct Parts {
     /// The files in which it adds a line to a test.
     pub tested_in: Vec<String>,
     pub new_names: NewNames,
+    pub rewrites: Rewrites,
 }
 
 impl Parts {
@@ -47,7 +49,11 @@ impl Parts {
         let tested_in = edit.new.keys().filter(|path| product.get(*path) != edit.new.get(*path));
         let mut old = edit.old.clone();
         old.retain(|path, _| product.contains_key(path));
+        let rewritten =
+            edit.rewritten_tests(base).map(|path| (path.clone(), edit.new[path].clone()));
+        let patch = base.codebase.repository.patch(&base.commit, &rewritten.collect()).await?;
         Ok(Self {
+            rewrites: Rewrites::in_patch(&String::from_utf8_lossy(&patch)),
             has_code: product.keys().any(is_code),
             has_source: product.keys().any(|path| base.project().is_source(path)),
             tested_in: tested_in.filter(|path| edit.adds_lines_to(path)).cloned().collect(),

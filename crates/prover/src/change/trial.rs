@@ -192,9 +192,13 @@ impl Trials<'_> {
         if self.parts.tested_in.is_empty() {
             return Ok(false);
         }
-        let tree = self.guard.shipped.with(&garbled(&self.parts.tested_in));
-        let (run, _) = run_check_in(&tree, &trial.check).await?;
-        Ok(!run.is_clean() || run.count(Status::Passed) < trial.after.count(Status::Passed))
+        let Guard { prover, shipped, .. } = self.guard;
+        let nonsense = shipped.with(&garbled(&self.parts.tested_in));
+        let (run, _) = run_check_in(&nonsense, &trial.check).await?;
+        let is_noticed =
+            !run.is_clean() || run.count(Status::Passed) < trial.after.count(Status::Passed);
+        // A check may run programs that the build has compiled from them.
+        Ok(is_noticed || !builds(shipped, &prover.build(&nonsense.changes).await?))
     }
 }
 

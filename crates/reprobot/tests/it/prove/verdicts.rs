@@ -29,7 +29,7 @@ fn a_change_that_breaks_an_old_test_is_not_proven_by_hiding_it() {
     let hidden = overdone(&tests.replace("test_even", "even")).rules(&[], "unknown", "loses-tests");
     assert_eq!(hidden["removedTests"], json!(["test_even"]));
 
-    overdone(&tests.replace("25", "26"))
+    overdone(&tests.replace("25", "26").replace("test_even", "test_generous"))
         .prove(&[])
         .exits(0)
         .says("but it changes or removes old tests")
@@ -52,6 +52,16 @@ fn an_edit_to_a_test_refutes_only_if_a_check_runs_it() {
     scene.change(&[("shares.py", FIXED), (TESTS, &longer)]).rules(&[], "refuted", "passes-without");
     scene.change(&[("shares.py", FIXED), ("e2e/shares.py", "assert False")]);
     scene.rules(&[], "unknown", "tests-not-run");
+}
+
+#[test]
+fn a_test_that_the_build_compiles_is_run_by_the_check() {
+    let scene = Scene::new();
+    let project = "build = 'cc -o ~/t tests/t.c'\n[checks.test]\nrun = '~/t'";
+    let test = "int main() { return 0; }\n";
+    scene.repo.commit("Test in C", &[(".reprobot/project.toml", project), ("tests/t.c", test)]);
+    scene.change(&[("shares.py", FIXED), ("tests/t.c", &format!("int more;\n{test}"))]);
+    scene.rules(&[], "refuted", "passes-without");
 }
 
 #[test]
