@@ -15,7 +15,7 @@ use indexmap::IndexSet;
 use reprobot_record::report::Report;
 
 use self::blocks::Block;
-use self::errors::{Errors, is_bare_kind};
+use self::errors::{Errors, Quoted, is_bare_kind};
 pub use self::frames::frames;
 pub(crate) use self::pasted::{Code, Pasted, Script};
 pub(crate) use self::transcript::{Exchange, Prompts};
@@ -53,39 +53,47 @@ pub enum Lack {
 pub fn candidates(report: &Report, tree: &Tree) -> Result<Vec<Snippet>, Lack> {
     let text = reporters_text(report);
     let errors = Errors::quoted(&report.title, &text);
-    let mut blocks = blocks::runnable(&text, tree);
-    blocks.truncate(MAX_BLOCKS);
-    match (blocks.is_empty(), errors.is_empty()) {
+    let mut forms = blocks::runnable(&text, tree);
+    forms.iter_mut().for_each(|blocks| blocks.truncate(MAX_BLOCKS));
+    match (forms.is_empty(), errors.is_empty()) {
         (true, true) => return Err(Lack::CodeAndError),
         (true, false) => return Err(Lack::Code),
         (false, true) => return Err(Lack::Error),
         (false, false) => {}
     }
-
-    let ends = blocks.iter().skip(1).map(|next| next.line).chain([usize::MAX]);
-    let crashes = blocks.iter().zip(ends).enumerate();
-    let mut crashes: Vec<_> = crashes
-        .filter_map(|(at, (block, end))| Some((at, errors.of(block.line..end)?, end)))
-        .collect();
+    let crashes: Vec<_> = forms.iter().flat_map(|blocks| crashes(blocks, &errors)).collect();
     if crashes.is_empty() {
         return Err(Lack::OneError);
     }
-    // The code that an error follows is the likeliest to have caused it.
-    crashes.sort_by_key(|(at, error, end)| !(blocks[*at].line..*end).contains(&error.line));
 
-    let parts = parts(tree);
-    let mut found = IndexSet::new();
-    for (at, error, _) in crashes {
+    let (parts, mut ways) = (parts(tree), Vec::new());
+    for (blocks, error) in crashes {
         // A block may go on from earlier ones, which import or define what it uses.
-        let language = blocks[at].language;
-        let so_far: Vec<_> = blocks[..=at].iter().filter(|it| it.language == language).collect();
+        let last = &blocks[blocks.len() - 1];
+        let so_far: Vec<_> = blocks.iter().filter(|it| it.language == last.language).collect();
         for symptom in error.symptoms() {
-            found.extend(snippets(&[&blocks[at]], &symptom, tree, &parts));
-            found.extend(snippets(&so_far, &symptom, tree, &parts));
+            ways.extend(snippets(&[last], &symptom, tree, &parts));
+            ways.extend(snippets(&so_far, &symptom, tree, &parts));
         }
     }
+    // A language's second way to run code is seldom needed, and may be slow.
+    ways.sort_by_key(|(rank, _)| *rank);
+    let found: IndexSet<_> = ways.into_iter().map(|(_, snippet)| snippet).collect();
     let found: Vec<_> = found.into_iter().take(MAX_CANDIDATES).collect();
     if found.is_empty() { Err(Lack::Code) } else { Ok(found) }
+}
+
+/// Each block that has an error, at the end of those before it. The likeliest cause comes first.
+fn crashes<'a>(blocks: &'a [Block], errors: &'a Errors) -> Vec<(&'a [Block], &'a Quoted)> {
+    let ends = blocks.iter().skip(1).map(|next| next.line).chain([usize::MAX]);
+    let found = blocks.iter().zip(ends).enumerate().filter_map(|(at, (block, end))| {
+        let error = errors.of(block.line..end)?;
+        let is_followed_by_it = (block.line..end).contains(&error.line);
+        Some(((!block.is_labelled(), !is_followed_by_it), &blocks[..=at], error))
+    });
+    let mut found: Vec<_> = found.collect();
+    found.sort_by_key(|(doubt, ..)| *doubt);
+    found.into_iter().map(|(_, blocks, error)| (blocks, error)).collect()
 }
 
 /// Whether the report quotes an error. Without one it has no candidates, whatever the tree.
@@ -115,8 +123,13 @@ fn reporters_text(report: &Report) -> String {
     plain(&texts.map(String::as_str).collect::<Vec<_>>().join("\n\n"))
 }
 
-/// The ways to run these blocks as one program. They are in one language.
-fn snippets(blocks: &[&Block], symptom: &str, tree: &Tree, parts: &[Part]) -> Vec<Snippet> {
+/// The ways to run these blocks as one program, each with its rank. They are in one language.
+fn snippets(
+    blocks: &[&Block],
+    symptom: &str,
+    tree: &Tree,
+    parts: &[Part],
+) -> Vec<(usize, Snippet)> {
     let language = blocks[0].language;
     let exchanges: Vec<_> = blocks.iter().flat_map(|block| block.up_to(symptom)).collect();
     let text: String = exchanges.iter().map(|exchange| exchange.typed.as_str()).collect();
@@ -134,14 +147,15 @@ fn snippets(blocks: &[&Block], symptom: &str, tree: &Tree, parts: &[Part]) -> Ve
         let tree = &tree.within(prefix);
         let scripts =
             (language.scripts)(&Code { text: &text, exchanges: &exchanges, label, symptom, tree });
-        scripts.into_iter().map(move |Script { files, command }| Snippet {
+        let snippets = scripts.into_iter().map(move |Script { files, command }| Snippet {
             files: files
                 .into_iter()
                 .map(|(path, text)| (format!("{prefix}{path}"), text))
                 .collect(),
             command: in_folder(prefix, &command),
             symptom: symptom.into(),
-        })
+        });
+        snippets.enumerate()
     });
     snippets.collect()
 }

@@ -211,3 +211,9 @@ fn any_manager_goes_on_without_a_development_dependency_that_is_gone() {
         has(&setup(&[("package.json", manifest), (lock, "")]), "install_without_dev a@1 ||");
     }
 }
+
+#[test]
+fn a_package_that_does_not_install_still_gets_what_it_imports() {
+    let manifest = ("pyproject.toml", "[project]\nname = 'a'\ndependencies = ['b']");
+    has(&setup(&[manifest, ("a/__init__.py", "")]), "install -q b && ");
+}

@@ -52,8 +52,9 @@ fn plan(plan: &mut Plan, tree: &Tree) {
     plan.format.push("go fmt ./...".into());
     if tree.paths().any(|path| path.ends_with("_test.go")) {
         // Warms the cache, or each run of a proof would compile the test packages of Go itself.
-        plan.setup.push("go test -exec=true ./... >/dev/null 2>&1 || true".into());
-        plan.check("go-test", "go test -v ./...".into());
+        plan.setup.push("go test -vet=off -exec=true ./... >/dev/null 2>&1 || true".into());
+        // Each new vet has complaints that the authors could not have seen, and they stop the tests.
+        plan.check("go-test", "go test -vet=off -v ./...".into());
     }
 }
 

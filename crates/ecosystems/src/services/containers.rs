@@ -42,8 +42,7 @@ const IMAGES: [(&str, Engine, Option<&str>); 10] = [
 /// A line of a CI step that creates or fills a database.
 const PREPARES_DATABASE: &str = r"\b(?:psql|createdb|createuser|mysql) .*[^\\]$|\bmigrate\b|\balembic upgrade|\bdb[: ](?:create|setup|prepare|schema|push|upgrade)";
 /// A line that waits for a container, installs something, or is part of a longer command.
-const IS_NOT_PORTABLE: &str =
-    r#"\b(?:sudo|docker|apt|apt-get|install|until|while|break|if|for|echo)\b|<<|[\\&|]$|^#"#;
+const IS_NOT_PORTABLE: &str = r#"\b(?:sudo|docker|docker-compose|apt|apt-get|install|until|while|break|if|for|echo)(?:[ ;]|$)|<<|[\\&|]$|^#"#;
 
 /// Variables that suit the CI's machine and its log, and no other.
 const OF_THE_RUNNER: &str = "^(?:PATH|HOME)$|COLOR";

@@ -2,7 +2,7 @@
 
 use comrak::nodes::NodeValue;
 
-use super::errors::announces_crash;
+use super::errors::{announces_crash, is_said_to_crash};
 use super::{Exchange, Pasted};
 use crate::detect::{Tree, main_language};
 use crate::ecosystem::Ecosystem;
@@ -26,8 +26,9 @@ pub struct Block {
     exchanges: Vec<Exchange>,
 }
 
-/// The code in blocks, or else whatever code stands in the text.
-pub fn runnable(markdown: &str, tree: &Tree) -> Vec<Block> {
+/// The report's code, by the form that it has, the surest first: in blocks, as a transcript, as bare
+/// lines and inline. No form is empty.
+pub fn runnable(markdown: &str, tree: &Tree) -> Vec<Vec<Block>> {
     let arena = comrak::Arena::new();
     let document = comrak::parse_document(&arena, markdown, &comrak::Options::default());
     let (own, lines) = (main_language(tree), Vec::from_iter(markdown.lines()));
@@ -59,10 +60,10 @@ pub fn runnable(markdown: &str, tree: &Tree) -> Vec<Block> {
         }
     }
     // Its prompts mark a transcript as clearly as the missing fence would.
-    let transcript =
-        prompting(markdown).and_then(|language| Block::new(0, String::new(), language, markdown));
+    let transcript = prompting(markdown).filter(|_| fenced.is_empty());
+    let transcript = transcript.and_then(|it| Block::new(0, String::new(), it, markdown));
     let forms = [fenced, Vec::from_iter(transcript), bare, inline];
-    forms.into_iter().find(|blocks| !blocks.is_empty()).unwrap_or_default()
+    forms.into_iter().filter(|blocks| !blocks.is_empty()).collect()
 }
 
 /// The language whose prompts appear in `text`.
@@ -94,10 +95,15 @@ impl Block {
         let pasted = &language.pasted;
         let exchanges = match pasted.prompts.as_ref().filter(|it| it.are_used_in(text)) {
             Some(prompts) => prompts.exchanges(text),
-            None => vec![Exchange { typed: before_output(text), printed: String::new() }],
+            None => by_remarks(&before_output(text)),
         };
         let has_code = exchanges.iter().any(|exchange| !exchange.typed.trim().is_empty());
         has_code.then_some(Self { line, label, language, exchanges })
+    }
+
+    /// Whether its label says that it is code. Output can look like a statement.
+    pub fn is_labelled(&self) -> bool {
+        !VAGUE_LABELS.contains(&self.label.as_str())
     }
 
     /// The code up to the statement that printed `symptom`, since what follows might fail even once
@@ -106,13 +112,30 @@ impl Block {
         let pasted = &self.language.pasted;
         let is_it = |exchange: &Exchange| exchange.printed.contains(symptom);
         let last = self.exchanges.iter().position(is_it).unwrap_or(self.exchanges.len() - 1);
-        let kept = self.exchanges[..last].iter().filter(|it| !announces_crash(&it.printed));
+        let kept = self.exchanges[..last]
+            .iter()
+            .filter(|it| !announces_crash(&it.printed) && !is_said_to_crash(&it.printed));
         let without_symptom = |exchange: &Exchange| Exchange {
             typed: without_remarks(&exchange.typed, symptom, pasted),
             printed: exchange.printed.clone(),
         };
         kept.chain([&self.exchanges[last]]).map(without_symptom).collect()
     }
+}
+
+/// Makes a line whose comment says that it crashes an exchange of its own, as in a transcript.
+fn by_remarks(code: &str) -> Vec<Exchange> {
+    let lines: Vec<_> = code.split_inclusive('\n').collect();
+    let is_remarked = |line: &str| {
+        // Inside a block, or on its own, the line could not be left out.
+        line.starts_with(char::is_alphabetic) && is_said_to_crash(line)
+    };
+    let exchanges = lines.chunk_by(|one, next| !is_remarked(one) && !is_remarked(next));
+    let exchange = |lines: &[&str]| {
+        let remark = lines.iter().find_map(|line| is_remarked(line).then_some(*line));
+        Exchange { typed: lines.concat(), printed: remark.unwrap_or_default().into() }
+    };
+    exchanges.map(exchange).collect()
 }
 
 /// The block's code, flush left, without the output that was pasted below it.

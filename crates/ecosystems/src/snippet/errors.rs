@@ -12,8 +12,9 @@ use crate::pattern::pattern;
 const SIGNAL: &str = r"(?i)^(?:\S+: (?:line \d+: )?|\[\d+\] +)? *(?:\d+ +)?(segmentation fault|floating point exception|bus error|illegal instruction)\b";
 /// What a command-line program says when it gives up. It counts only when nothing crashed.
 const COMPLAINT: &str = r"^((?:[\w.-]+: )?(?:error|fatal): \S.*)";
-/// Inline code, and a comment after code, past a word such as `throws`.
-const ASIDE: &str = r#"`([^`\n]+)`|"([^"\n]+)"|(?:^|\s)(?://|#)[\s=>-]*(?:(?i:throws|raises|panics|fails|gives|crashes)(?: with)?:? )?(.+)"#;
+/// A comment after code, past a word such as `throws`.
+const REMARK: &str = r"(?:^|[\s;])(?://|#)[\s=>-]*(?:(?i:throws|raises|panics|fails|gives|crashes)(?: with)?:? )?(.+)";
+const INLINE_CODE: &str = r#"`([^`\n]+)`|"([^"\n]+)""#;
 /// An exception in the middle of a line. Nothing says where its message ends and the sentence goes on.
 const IN_A_SENTENCE: &str =
     r"\(([A-Z]\w*(?:Error|Exception): [^()\n]+)\)|\b([A-Z]\w*(?:Error|Exception): \S.*?)\.*$";
@@ -25,7 +26,7 @@ const LOAD_ERROR: &str = r"^(?:Import|ModuleNotFound|Name|Reference|Syntax)Error
 const VOLATILE: &str = r#"0x[0-9a-fA-F]{6}|@[0-9a-f]{6}|[ '"(](?:/(?:home|Users|tmp|usr|var|opt)/|[A-Z]:\\)|\s*(?:\.\.\.|…)$"#;
 const HEADING: &str = r"^(?:#+ |\*\*)";
 /// An error that the reporter wishes for is not the bug.
-const WISH: &str = r"(?i)\b(?:expect(?:ed|ing|s)?|should)\b";
+const WISH: &str = r"(?i)\b(?:expect(?:ed|ing|s)?|should|instead of|rather than)\b";
 /// Of a chain of exceptions, only the last one ends the program.
 const CHAINED: &str = r"^(?:During handling of the above|The above exception was)";
 
@@ -119,6 +120,12 @@ pub fn is_bare_kind(symptom: &str) -> bool {
     !symptom.contains(' ') && pattern(KIND).is_match(symptom)
 }
 
+/// Whether a comment on this line of code says that it crashes.
+pub fn is_said_to_crash(line: &str) -> bool {
+    let remark = pattern(REMARK).captures(line);
+    remark.is_some_and(|remark| crash().is_match(&remark[1]))
+}
+
 fn crash() -> &'static Regex {
     let crashes = ALL.iter().flat_map(|language| language.pasted.crashes).copied();
     pattern(&crashes.collect::<Vec<_>>().join("|"))
@@ -152,7 +159,7 @@ fn observed(text: &str) -> Vec<&str> {
 }
 
 fn asides(line: &str) -> Vec<&str> {
-    let (aside, wish) = (pattern(ASIDE), pattern(WISH));
+    let (aside, wish) = (pattern(&format!("{INLINE_CODE}|{REMARK}")), pattern(WISH));
     let mut end = 0;
     let found = aside.captures_iter(line).filter_map(|groups| {
         let whole = groups.get_match();
@@ -163,11 +170,8 @@ fn asides(line: &str) -> Vec<&str> {
 }
 
 fn in_sentences(lines: &[&str], announcement: &Regex) -> Vec<Quoted> {
-    let is_observed = |text: &str| {
-        announcement.find(text).is_some_and(|it| !pattern(WISH).is_match(&text[..it.start()]))
-    };
-    let lines = lines.iter().enumerate().filter(|(_, text)| is_observed(text));
-    let found = lines.flat_map(|(line, text)| {
+    let found = lines.iter().enumerate().flat_map(|(line, text)| {
+        let text = pattern(WISH).split(text).next().unwrap_or_default().trim_end();
         let errors = messages(text, announcement).into_iter();
         errors.map(move |error| Quoted { line, is_open_ended: true, ..error })
     });

@@ -154,6 +154,22 @@ fn an_error_in_a_sentence_or_a_title_may_be_known_by_its_kind_alone() {
 }
 
 #[test]
+fn a_line_that_is_said_to_crash_otherwise_is_left_out() {
+    let body =
+        "```py\nimport a\na.f(1)  # a.Bad: no\na.f(2);# KeyError: 1\na.f(3)\n```\nKeyError: 1";
+    assert_eq!(only(body)[1], "import a\na.f(2);\n");
+}
+
+#[test]
+fn what_only_looks_like_code_hides_no_code() {
+    let first = |body| of("KeyError instead of BadError", body).unwrap()[0].files[0].1.clone();
+    assert_eq!(first("```py\nf()\n```\n```\nOk(1)\nKeyError: 1\n```"), "f()\n");
+    assert_eq!(first("```py\nf()\n```"), "f()\n");
+    let found = of("", "`f(1)` gives\n\n    x = g(y)\n\nKeyError: 1").unwrap();
+    assert_eq!(found[1].files[0].1, "f(1)\n");
+}
+
+#[test]
 fn code_needs_no_fence() {
     let error = "\n\nKeyError: 1";
     assert_eq!(

@@ -8,6 +8,8 @@ use crate::pattern::pattern;
 const MISE_FILES: [&str; 3] = ["mise.toml", ".mise.toml", ".config/mise.toml"];
 /// What a version file may hold in place of a number.
 const MOVING_NAMES: [&str; 6] = ["lts", "latest", "stable", "node", "current", "system"];
+const JAVA_SOURCE: &str =
+    r"<(?:maven\.compiler\.(?:release|source)|java\.version|release|source)>(?:1\.)?([0-9]+)<";
 
 /// Where a tool's version may be written.
 struct Places {
@@ -96,10 +98,7 @@ const PLACES: &[Places] = &[
             ("build.gradle", r"JavaLanguageVersion\.of\(([0-9]+)\)"),
             ("build.gradle.kts", r"(?:JavaLanguageVersion\.of|jvmToolchain)\(([0-9]+)\)"),
         ],
-        lowest: &[(
-            "pom.xml",
-            r"<(?:maven\.compiler\.(?:release|source)|java\.version|release|source)>(?:1\.)?([0-9]+)<",
-        )],
+        lowest: &[("pom.xml", JAVA_SOURCE), ("*/pom.xml", JAVA_SOURCE)],
         dropped: &[("5", "9"), ("6", "12"), ("7", "20")],
         ..NOWHERE
     },
@@ -218,12 +217,15 @@ fn first_word(text: &str) -> Option<String> {
     lines.find_map(|line| line.split_whitespace().next()).map(String::from)
 }
 
+/// A file's name may start with `*/`, for any folder at the root.
 fn captures(
     tree: &Tree,
     places: &'static [(&'static str, &'static str)],
 ) -> impl Iterator<Item = (&'static str, String)> {
-    let present = places.iter().filter(|(file, _)| tree.has(file));
-    present.filter_map(|(file, source)| {
-        Some((*file, pattern(source).captures(&tree.text(file))?[1].to_owned()))
+    places.iter().filter_map(|(file, source)| {
+        let capture = |path| Some(pattern(source).captures(&tree.text(path))?[1].to_owned());
+        let Some(name) = file.strip_prefix("*/") else { return Some((*file, capture(file)?)) };
+        let is_meant = |path: &&str| path.split_once('/').is_some_and(|(_, rest)| rest == name);
+        Some((*file, tree.paths().filter(is_meant).find_map(capture)?))
     })
 }

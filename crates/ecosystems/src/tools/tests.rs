@@ -42,7 +42,7 @@ fn each_language_has_its_own_places() {
     needs(&[NODE, ("mise.toml", "[tools]\nnode = { version = '24' }")], "nodejs", "24");
     needs(&[("go.mod", "module a\n\ngo 1.22.1\n")], "go", ">=1.22");
     needs(&[("Cargo.toml", "[package]\nrust-version = \"1.70\"")], "rust", ">=1.70");
-    needs(&[("pom.xml", "<source>1.6</source>")], "openjdk", ">=6,<12");
+    needs(&[("pom.xml", ""), ("a/pom.xml", "<source>1.6</source>")], "openjdk", ">=6,<12");
     let pinned = ("rust-toolchain.toml", "[toolchain]\nchannel = \"1.80.1\"");
     needs(&[("Cargo.toml", ""), pinned], "rust", "1.80");
 }

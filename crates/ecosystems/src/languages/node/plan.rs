@@ -7,6 +7,9 @@ use super::server;
 use crate::detect::{Plan, Tree, first_of, folders, going_without, word};
 
 const LOCK_FILES: [&str; 3] = ["package-lock.json", "pnpm-lock.yaml", "yarn.lock"];
+/// What makes the entry points where there is no `build`.
+const OTHER_BUILD_SCRIPTS: [&str; 5] =
+    ["compile", "build:node", "prepack", "prepare", "prepublish"];
 const TYPE_SCRIPTS: [&str; 4] = ["typecheck", "type-check", "check-types", "check:types"];
 
 pub(super) fn plan(plan: &mut Plan, tree: &Tree) {
@@ -98,6 +101,8 @@ fn build(plan: &mut Plan, tree: &Tree, manager: &Manager, root: &Package, member
     } else if builds(root) {
         let line = format!("build = \"{}\"", manager.run(root, "build", ""));
         plan.advise("The `build` script is not run, so files that it writes can be stale", &line);
+    } else if let Some((script, _)) = root.script(&OTHER_BUILD_SCRIPTS).filter(|_| unbuilt(root)) {
+        plan.build.push(manager.run(root, script, ""));
     } else if root.has("main") && unbuilt(root) {
         plan.advise("Nothing builds the package's entry point", "build = \"COMMAND\"");
     }

@@ -100,15 +100,16 @@ pub fn scripts(code: &Code) -> Vec<Script> {
 }
 
 /// Makes each name that the code leaves undeclared the package's export of that name, or the package.
+/// Its syntax is that of the oldest Node that a project may pin.
 fn missing_import(code: &Code, package: &str, is_module: bool) -> String {
     let declared = code.names(DECLARED);
     let mut names = code.names(USED);
     names.retain(|name| !declared.contains(name) && !KEYWORDS.contains(name));
     let load = if is_module { "await import" } else { "require" };
     format!(
-        "const $project = {load}({package:?});\n\
+        "const $project = {load}({package:?}), $main = $project.default || $project;\n\
          for (const name of {names:?})\n  \
-         globalThis[name] ??= $project[name] ?? $project.default?.[name] ?? $project.default ?? $project;\n",
+         if (!(name in global)) global[name] = $project[name] || $main[name] || $main;\n",
         names = Vec::from_iter(names)
     )
 }

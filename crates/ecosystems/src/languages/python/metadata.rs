@@ -66,9 +66,12 @@ impl Metadata {
         }
     }
 
+    pub fn requirements(&self) -> Vec<&str> {
+        self.strings(&["project", "dependencies"])
+    }
+
     pub fn build_requirements(&self) -> Vec<&str> {
-        let declared = self.at(&["build-system", "requires"]).and_then(Value::as_array);
-        let declared = declared.into_iter().flatten().filter_map(Value::as_str);
+        let declared = self.strings(&["build-system", "requires"]);
         // A project with only a setup.py declares none.
         let implied =
             [("setuptools", true), ("wheel", true), ("cython", self.legacy.contains("Cython"))];
@@ -105,9 +108,10 @@ impl Metadata {
 
     /// The test dependencies in tables that pip, or an older pip, does not read.
     pub fn test_requirements(&self) -> Vec<&str> {
-        let group = self.test_group().and_then(|name| self.at(&["dependency-groups", name]));
-        let listed =
-            group.and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
+        let listed = self
+            .test_group()
+            .into_iter()
+            .flat_map(|name| self.strings(&["dependency-groups", name]));
         let poetry = TEST_NAMES
             .iter()
             .find_map(|name| self.at(&["tool", "poetry", "group", name, "dependencies"]))
@@ -126,6 +130,11 @@ impl Metadata {
         let deps = pattern(r"^\[testenv\]\s*\n(?:[^\[\n].*\n|\n)*?deps *=(.*(?:\n[ \t]+.*)*)");
         let deps = deps.captures(&self.tox).map_or("", |groups| groups.extract::<1>().1[0]);
         deps.lines().map(str::trim).filter(|line| pattern(r"^\w[^:{#]*$").is_match(line)).collect()
+    }
+
+    fn strings(&self, path: &[&str]) -> Vec<&str> {
+        let items = self.at(path).and_then(Value::as_array).into_iter().flatten();
+        items.filter_map(Value::as_str).collect()
     }
 
     fn at(&self, path: &[&str]) -> Option<&Value> {

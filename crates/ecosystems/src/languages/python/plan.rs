@@ -88,7 +88,7 @@ fn install_with_uv(plan: &mut Plan, tree: &Tree, metadata: &Metadata, package: O
             going_without("the test dependencies")
         ),
     ];
-    plan.setup.push(first_of(syncs.into_iter().chain(package.map(uninstalled))));
+    plan.setup.push(first_of(syncs.into_iter().chain(package.map(|it| uninstalled(it, "")))));
     plan.setup.push(first_of([imports("pytest"), "uv pip install pytest".into()]));
 
     let formats = tree.mentions(&[".pre-commit-config.yaml"], "ruff-format")
@@ -146,7 +146,9 @@ fn pip_steps(tree: &Tree, metadata: &Metadata, package: Option<&str>) -> Vec<Str
             ],
             None => vec![install(".")],
         };
-        steps.push(first_of(installs.into_iter().chain(package.map(uninstalled))));
+        let needs = metadata.requirements();
+        let needs = if needs.is_empty() { String::new() } else { pip_all(&needs) + " && " };
+        steps.push(first_of(installs.into_iter().chain(package.map(|it| uninstalled(it, &needs)))));
     }
     steps
 }
@@ -155,9 +157,10 @@ fn pip(arguments: &str) -> String {
     format!("\"{VENV}/bin/pip\" install -q {arguments}")
 }
 
-/// The last resort of an install that fails, as one does with no network: it works as it is.
-fn uninstalled(package: &str) -> String {
-    format!("{{ {}; {}; }}", going_without("installing the project"), imports(package))
+/// The last resort of an install that fails, as one does with no network: it works as it is,
+/// once the commands in `first` have run.
+fn uninstalled(package: &str, first: &str) -> String {
+    format!("{{ {}; {first}{}; }}", going_without("installing the project"), imports(package))
 }
 
 fn imports(package: &str) -> String {
