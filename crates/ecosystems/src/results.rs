@@ -74,6 +74,11 @@ impl TestId {
         self.name.split(starts_case).find(|name| !name.is_empty()).unwrap_or_default()
     }
 
+    pub fn is_another_case_of(&self, case: &Self) -> bool {
+        case.without_parameters() != case.name
+            && (&self.suite, self.without_parameters()) == (&case.suite, case.without_parameters())
+    }
+
     /// A declaration may qualify the name (`tests/a.py::name`) or leave out its parameters.
     pub fn is_among(&self, declared: &[&str]) -> bool {
         let ends_in_word = |text: &str, word: &str| {

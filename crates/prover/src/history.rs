@@ -1,7 +1,7 @@
 //! Finds the commit that brought a bug, or took it away, by running the reproduction.
 //!
 //! Set-up and build are most of a step's time. So if the reproduction can do without them, a scout
-//! searches first with as few of them as it can, and the real search starts where the scout ended.
+//! searches first without them, and the real search starts where the scout ended.
 
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
@@ -57,7 +57,7 @@ pub async fn search(
 #[derive(Clone)]
 struct Search<'a> {
     base: &'a Checkout,
-    steps: Steps,
+    is_scout: bool,
     reproduction: Portable<'a>,
     /// What the base commit shows.
     now: Sighting,
@@ -85,7 +85,7 @@ impl<'a> Search<'a> {
         let now = if *seen_at == newer { Sighting::Present } else { Sighting::Gone };
         let seen = HashMap::from([(newer.clone(), now)]);
         let mut search =
-            Self { base, steps: Steps::All, reproduction, now, seen, newer, older: Vec::new() };
+            Self { base, is_scout: false, reproduction, now, seen, newer, older: Vec::new() };
         search.note(seen_at, Sighting::Present);
         search
     }
@@ -143,7 +143,7 @@ impl<'a> Search<'a> {
         let repository = &self.base.codebase.repository;
         repository.deepen().await;
         if self.can_be_scouted().await? {
-            let ahead = scout.insert(Self { steps: Steps::Fewest, ..self.clone() });
+            let ahead = scout.insert(Self { is_scout: true, ..self.clone() });
             let ending = ahead.narrow().await?;
             if self.test(&ahead.newer).await? == self.now {
                 let older = match ending {
@@ -168,7 +168,7 @@ impl<'a> Search<'a> {
         }
         self.base.codebase.events.step("Trying it with no set-up or build");
         for (commit, known) in &self.seen {
-            if self.look_at(commit, Steps::Fewest).await? != *known {
+            if self.glance_at(commit).await? != *known {
                 return Ok(false);
             }
         }
@@ -216,9 +216,22 @@ impl<'a> Search<'a> {
             return Ok(*known);
         }
         self.base.codebase.events.step(format!("Searching the history: {}", &commit[..10]));
-        let sighting = self.look_at(commit, self.steps).await?;
+        let sighting = match self.is_scout {
+            true => self.glance_at(commit).await?,
+            false => self.look_at(commit, Steps::All).await?,
+        };
         self.note(commit, sighting);
         Ok(sighting)
+    }
+
+    /// Sets up only if the commit may have failed for want of its own dependencies.
+    async fn glance_at(&self, commit: &Commit) -> Result<Sighting> {
+        match self.look_at(commit, Steps::Neither).await? {
+            Sighting::Unknown if !self.base.has_the_manifests_of(commit).await? => {
+                self.look_at(commit, Steps::SetUp).await
+            }
+            sighting => Ok(sighting),
+        }
     }
 
     /// Runs the reproduction once at `commit`.

@@ -2,19 +2,20 @@
 
 use anyhow::Result;
 use reprobot_ecosystems::layout::is_manifest;
-use reprobot_git::Listing;
 use reprobot_record::commit::Commit;
 use reprobot_sandbox::Command;
 
 use crate::shell::failure;
 use crate::{Checkout, Shell, state};
 
-/// Which of the project's steps run at the other commit.
+/// Which of the project's steps run at the other commit. With fewer than all, what a command shows
+/// is only a hint.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Steps {
     All,
-    /// No build, and set-up only if the dependencies differ. What a command then shows is a hint.
-    Fewest,
+    SetUp,
+    /// With the tools and dependencies of the base commit.
+    Neither,
 }
 
 impl Checkout {
@@ -25,7 +26,11 @@ impl Checkout {
     pub async fn shell_at(&self, commit: &Commit, steps: Steps) -> Result<Option<Shell>> {
         let repository = &self.codebase.repository;
         let pack = repository.pack_beyond_history(commit, &self.commit).await?;
-        let Some(codebase) = self.codebase.at(commit, &self.commit).await? else { return Ok(None) };
+        let codebase = match steps {
+            Steps::Neither => Some(self.codebase.clone()),
+            _ => self.codebase.at(commit, &self.commit).await?,
+        };
+        let Some(codebase) = codebase else { return Ok(None) };
         let workspace = self.prepared.workspace().await?.on(&codebase.host);
         // Only the repository's own commit is in the tree while the network is open.
         let mut shell = Shell::open(&codebase, &workspace, codebase.setup_network.clone()).await?;
@@ -34,10 +39,8 @@ impl Checkout {
         }
         let has_same_tools =
             codebase.host.toolset().identity == self.codebase.host.toolset().identity;
-        let is_set_up = has_same_tools
-            && ((steps == Steps::Fewest
-                && have_same_manifests(&self.files, &repository.list(commit).await?))
-                || failure(shell.set_up().await?).is_none());
+        let is_set_up =
+            steps == Steps::Neither || (has_same_tools && failure(shell.set_up().await?).is_none());
         if !is_set_up {
             // What other tools installed is of no use, and a set-up may be unable to run twice.
             let wipe = "chmod -R u+w ~; find ~ -mindepth 1 -delete; git clean -ffdxq";
@@ -54,10 +57,11 @@ impl Checkout {
             steps == Steps::All && shell.build().await?.is_some() && self.build_failure.is_none();
         Ok((!is_unbuildable).then_some(shell))
     }
-}
 
-fn have_same_manifests(ours: &Listing, theirs: &Listing) -> bool {
-    let [ours, theirs] =
-        [ours, theirs].map(|files| files.iter().filter(|(path, _)| is_manifest(path)));
-    ours.eq(theirs)
+    pub async fn has_the_manifests_of(&self, commit: &Commit) -> Result<bool> {
+        let other = self.codebase.repository.list(commit).await?;
+        let [ours, theirs] =
+            [&*self.files, &other].map(|files| files.iter().filter(|(path, _)| is_manifest(path)));
+        Ok(ours.eq(theirs))
+    }
 }

@@ -141,11 +141,8 @@ impl Trial {
 
     /// A case may be named after an address, a time or a value that the change rightly alters.
     fn is_renamed_case(&self, old: &TestId) -> bool {
-        old.without_parameters() != old.name
-            && self.as_it_was.as_ref().is_none_or(|run| run.status(old).is_none())
-            && self.added_and_passing().any(|id| {
-                id.suite == old.suite && id.without_parameters() == old.without_parameters()
-            })
+        self.status_as_it_was(old).is_none()
+            && self.added_and_passing().any(|id| id.is_another_case_of(old))
     }
 
     fn status_as_it_was(&self, id: &TestId) -> Option<Status> {

@@ -22,8 +22,11 @@ impl Rewrites {
         Self(sides.filter(|(old, new)| !old.is_empty() && !new.is_empty()).collect())
     }
 
-    /// Whether one of `added` is declared just where `old` was.
+    /// Whether one of `added` is declared just where `old` was, or is another case of the same test.
     pub fn replace(&self, old: &TestId, added: &[&TestId]) -> bool {
+        if !self.0.is_empty() && added.iter().any(|new| new.is_another_case_of(old)) {
+            return true;
+        }
         let declares = |lines: &str, test: &TestId| {
             let name = title(test).rsplit("::").next().unwrap_or_default();
             !name.is_empty() && lines.contains(name)
@@ -43,6 +46,9 @@ mod tests {
             .map(|name| TestId { suite: String::new(), name: name.into() });
         let replaces = |patch| Rewrites::in_patch(patch).replace(&old, &[&new]);
         assert!(replaces(" \n-def test_nulls():\n+def test_order():\n"));
+        let case = TestId { name: "test_nulls[2]".into(), ..old.clone() };
+        assert!(Rewrites::in_patch("-1,\n+2,\n").replace(&old, &[&case]));
+        assert!(!Rewrites::in_patch("-1,\n 3,\n+2,\n").replace(&old, &[&case]));
         assert!(!replaces("-def test_nulls():\n+def nulls():\n     pass\n+def test_order():\n"));
     }
 }
