@@ -15,6 +15,8 @@ use crate::services::Service;
 use crate::tools::Tools;
 
 pub const PROJECT_FILE: &str = ".reprobot/project.toml";
+/// The variable that tells a check which test files to run. Unset, it runs them all.
+pub const ONLY: &str = "REPROBOT_ONLY";
 
 const DEFAULT_AREAS: [(&str, &str); 6] = [
     ("api", "A library's interface, a command line or an HTTP API"),

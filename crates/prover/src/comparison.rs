@@ -98,7 +98,7 @@ impl CheckRun {
 fn regressions(now: &Tests, before: &Tests, removed: &[&str]) -> Vec<String> {
     let broken =
         now.iter().filter(|(id, test)| **test == Status::Failed && before.get(id) != Some(test));
-    let mut found: Vec<_> = broken.map(|(id, _)| format!("`{}` now fails", id.name)).collect();
+    let mut found: Vec<_> = broken.map(|(id, _)| now_fails(id)).collect();
     for (id, was) in
         before.iter().filter(|(id, test)| **test != Status::Skipped && !id.is_among(removed))
     {
@@ -110,6 +110,10 @@ fn regressions(now: &Tests, before: &Tests, removed: &[&str]) -> Vec<String> {
         }
     }
     found
+}
+
+pub(crate) fn now_fails(test: &TestId) -> String {
+    format!("`{}` now fails", test.name)
 }
 
 /// JSON has only strings as keys.

@@ -10,8 +10,10 @@ use reprobot_sandbox::Output;
 use reprobot_workspace::{Checkout, excerpt};
 
 use crate::checks::{is_reached, run_check_in};
+use crate::comparison::now_fails;
 use crate::edit::{Edit, contents, garbled, tests_for};
 use crate::reproduction::Failing;
+use crate::rerun::failures_alone;
 use crate::ruling::refuse;
 use crate::{CheckRun, Prover, Result, Sighting};
 
@@ -145,7 +147,10 @@ impl Guard<'_> {
         let (first, mut output) = run_check_in(tree, check).await?;
         let (mut base, mut run) = (base_checks.get(name).await?.clone(), first.clone());
         let mut regressions = removal.regressions(&run, &base, &[]);
-        if !regressions.is_empty() {
+        let was = (&self.prover.checkout, &base);
+        if let Some((failures, shown)) = failures_alone(check, (tree, &first), was).await? {
+            (regressions, output) = (failures.into_iter().map(now_fails).collect(), shown);
+        } else if !regressions.is_empty() {
             (run, output) = run_check_in(tree, check).await?;
             let unsteady: Vec<_> = run.unsteadily_named(&first).collect();
             let again = removal.regressions(&run, &base, &unsteady);

@@ -20,6 +20,7 @@ pub mod pictures;
 mod portable;
 mod replay;
 pub mod reproduction;
+mod rerun;
 mod ruling;
 mod search;
 mod sighting;

@@ -87,7 +87,7 @@ fn reason<'a>(
         Some(_) => ChangeReason::TestsNotRun,
         None => ChangeReason::NoChecks,
     };
-    let loses_tests = trials.iter().any(|trial| trial.loses_tests(parts, edits_old_tests));
+    let loses_tests = trials.iter().any(|trial| trial.loses_tests(edits_old_tests));
     match reason {
         ChangeReason::TestsFlip | ChangeReason::MendsReproduction if loses_tests => {
             (ChangeReason::LosesTests, telling)
@@ -133,16 +133,12 @@ impl Trial {
         })
     }
 
-    fn added_and_passing(&self) -> impl Iterator<Item = &TestId> {
-        let is_new =
-            |id: &&TestId| self.base.as_ref().is_some_and(|base| base.status(id).is_none());
-        self.after.with_status(Status::Passed).filter(is_new)
-    }
-
     /// A case may be named after an address, a time or a value that the change rightly alters.
     fn is_renamed_case(&self, old: &TestId) -> bool {
-        self.status_as_it_was(old).is_none()
-            && self.added_and_passing().any(|id| id.is_another_case_of(old))
+        let is_new =
+            |id: &&TestId| self.base.as_ref().is_some_and(|base| base.status(id).is_none());
+        let mut added = self.after.with_status(Status::Passed).filter(is_new);
+        self.status_as_it_was(old).is_none() && added.any(|id| id.is_another_case_of(old))
     }
 
     fn status_as_it_was(&self, id: &TestId) -> Option<Status> {
@@ -153,19 +149,17 @@ impl Trial {
         self.removed().any(|id| self.status_as_it_was(id) == Some(Status::Failed))
     }
 
-    /// Whether something that the check ran has gone, and is neither rewritten nor seen to pass
-    /// with the change.
-    fn loses_tests(&self, parts: &Parts, edits_old_tests: bool) -> bool {
+    /// Whether a test has gone that is not seen to pass with the change.
+    pub(super) fn misses_a_test(&self) -> bool {
+        self.removed().any(|id| self.status_as_it_was(id) != Some(Status::Passed))
+    }
+
+    /// Whether something that the check ran has gone, with nothing to show for it.
+    fn loses_tests(&self, edits_old_tests: bool) -> bool {
         let is_changed = self.report.as_ref().is_some_and(|it| it.status == CheckStatus::Changed);
         match &self.base {
             Some(base) if base.tests.is_none() => is_changed && !edits_old_tests,
-            _ => {
-                let added = Vec::from_iter(self.added_and_passing());
-                self.removed().any(|id| {
-                    self.status_as_it_was(id) != Some(Status::Passed)
-                        && !parts.rewrites.replace(id, &added)
-                })
-            }
+            _ => self.misses_a_test() && !self.has_rewritten_them,
         }
     }
 

@@ -6,7 +6,7 @@ use reprobot_git::Changes;
 use reprobot_workspace::Checkout;
 
 use super::names::NewNames;
-use super::rewrites::Rewrites;
+use super::rewrites::without_additions;
 use crate::edit::{Edit, bytes, tests_for};
 
 pub struct Parts {
@@ -22,7 +22,6 @@ pub struct Parts {
     /// The files in which it adds a line to a test.
     pub tested_in: Vec<String>,
     pub new_names: NewNames,
-    pub rewrites: Rewrites,
 }
 
 impl Parts {
@@ -49,11 +48,7 @@ impl Parts {
         let tested_in = edit.new.keys().filter(|path| product.get(*path) != edit.new.get(*path));
         let mut old = edit.old.clone();
         old.retain(|path, _| product.contains_key(path));
-        let rewritten =
-            edit.rewritten_tests(base).map(|path| (path.clone(), edit.new[path].clone()));
-        let patch = base.codebase.repository.patch(&base.commit, &rewritten.collect()).await?;
         Ok(Self {
-            rewrites: Rewrites::in_patch(&String::from_utf8_lossy(&patch)),
             has_code: product.keys().any(is_code),
             has_source: product.keys().any(|path| base.project().is_source(path)),
             tested_in: tested_in.filter(|path| edit.adds_lines_to(path)).cloned().collect(),
@@ -62,6 +57,17 @@ impl Parts {
             product,
             tests,
         })
+    }
+
+    /// The product code, and the old tests as the change rewrites them, with nothing added.
+    pub async fn rewritten(&self, base: &Checkout) -> anyhow::Result<Changes> {
+        let tests = self.edit.rewritten_tests(base).filter_map(|path| {
+            let (old, new) = (bytes(&self.edit.old[path]), self.tests.get(path)?.as_ref());
+            Some((path.clone(), new.map(|new| without_additions(old, new))))
+        });
+        let mut changes = self.product.clone();
+        changes.extend(tests_for(&base.with(&self.product), &tests.collect()).await?);
+        Ok(changes)
     }
 }
 

@@ -1,39 +1,26 @@
-//! Tells a test that a change rewrites under another name from one that it takes away.
+//! Tells a test that a change rewrites from one that it takes away.
+//!
+//! Names cannot: a rewritten test is often renamed, or is named after the value that it expects. So
+//! the old files are run with their lines replaced and deleted but none added, and the tests counted.
 
-use reprobot_ecosystems::results::TestId;
+use std::time::{Duration, Instant};
 
-use super::names::title;
+use reprobot_git::File;
+use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
-/// Each place where a patch puts lines in the place of others: the old lines, and the new.
-pub struct Rewrites(Vec<(String, String)>);
+/// After it, the difference is only coarser.
+const DIFF_TIME: Duration = Duration::from_secs(5);
 
-impl Rewrites {
-    pub fn in_patch(patch: &str) -> Self {
-        let lines: Vec<_> = patch.lines().collect();
-        let places = lines.split(|line| !line.starts_with(['-', '+']));
-        let side = |place: &[&str], mark| -> String {
-            place
-                .iter()
-                .filter_map(|line| line.strip_prefix(mark))
-                .flat_map(|it| [it, "\n"])
-                .collect()
-        };
-        let sides = places.map(|place| (side(place, '-'), side(place, '+')));
-        Self(sides.filter(|(old, new)| !old.is_empty() && !new.is_empty()).collect())
-    }
-
-    /// Whether one of `added` is declared just where `old` was, or is another case of the same test.
-    pub fn replace(&self, old: &TestId, added: &[&TestId]) -> bool {
-        if !self.0.is_empty() && added.iter().any(|new| new.is_another_case_of(old)) {
-            return true;
-        }
-        let declares = |lines: &str, test: &TestId| {
-            let name = title(test).rsplit("::").next().unwrap_or_default();
-            !name.is_empty() && lines.contains(name)
-        };
-        let mut places = self.0.iter().filter(|(before, _)| declares(before, old));
-        places.any(|(_, after)| added.iter().any(|new| declares(after, new)))
-    }
+/// `new`, without the lines that it adds to `old` in place of none.
+pub fn without_additions(old: &[u8], new: &File) -> File {
+    let File::Regular { content, executable } = new else { return new.clone() };
+    let [old, new] =
+        [old, content].map(|text| Vec::from_iter(text.split_inclusive(|byte| *byte == b'\n')));
+    let deadline = Some(Instant::now() + DIFF_TIME);
+    let steps = capture_diff_slices_deadline(Algorithm::Patience, &old, &new, deadline);
+    let kept = steps.iter().filter(|step| step.tag() != DiffTag::Insert);
+    let content = kept.flat_map(|step| new[step.new_range()].concat()).collect();
+    File::Regular { content, executable: *executable }
 }
 
 #[cfg(test)]
@@ -41,14 +28,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_a_test_in_the_same_place_replaces_another() {
-        let [old, new] = ["test_nulls[1]", "m::test_order"]
-            .map(|name| TestId { suite: String::new(), name: name.into() });
-        let replaces = |patch| Rewrites::in_patch(patch).replace(&old, &[&new]);
-        assert!(replaces(" \n-def test_nulls():\n+def test_order():\n"));
-        let case = TestId { name: "test_nulls[2]".into(), ..old.clone() };
-        assert!(Rewrites::in_patch("-1,\n+2,\n").replace(&old, &[&case]));
-        assert!(!Rewrites::in_patch("-1,\n 3,\n+2,\n").replace(&old, &[&case]));
-        assert!(!replaces("-def test_nulls():\n+def nulls():\n     pass\n+def test_order():\n"));
+    fn only_what_is_replaced_or_deleted_changes() {
+        let rewritten =
+            without_additions(b"a\nb\nc\nd\ne\n", &File::plain("new\na\nB\nc\ne\nmore\n"));
+        assert_eq!(rewritten.bytes(), b"a\nB\nc\ne\n");
     }
 }

@@ -6,6 +6,7 @@
 //! | with the change's tests | what fails without its product code | if it has both |
 //! | with the whole change | what passes with it | always |
 //! | with its product code alone | whether old tests still hold | if it edits tests or settings |
+//! | with that, and old tests rewritten | whether a lost test has a successor | if one is lost |
 
 use std::time::Duration;
 
@@ -47,6 +48,8 @@ pub struct Trial {
     pub report: Option<CheckReport>,
     /// Its run with the base commit's tests and settings, if the change has others.
     pub as_it_was: Option<CheckRun>,
+    /// Whether the tests that it misses have others in their place.
+    pub has_rewritten_them: bool,
 }
 
 /// A run without the product code.
@@ -109,6 +112,8 @@ impl Trials<'_> {
                 tokio::try_join!(guard.report(name, check, &shipped), self.show(&trial, &took))?;
             let Guarded { report, as_it_was } = guarded;
             (trial.report, trial.as_it_was, trial.shown) = (Some(report), as_it_was, shown);
+            trial.has_rewritten_them =
+                trial.misses_a_test() && self.keeps_as_many(check, &shipped.base).await?;
         }
         Ok(trial)
     }
@@ -187,6 +192,15 @@ impl Trials<'_> {
         }))
     }
 
+    /// Whether the old test files, as the change rewrites them, run no fewer tests than in `base`.
+    async fn keeps_as_many(&self, check: &Check, base: &CheckRun) -> Result<bool> {
+        let prover = self.guard.prover;
+        let tree = prover.build(&self.parts.rewritten(&prover.checkout).await?).await?;
+        let (run, _) = run_check_in(&tree, check).await?;
+        Ok(builds(&prover.checkout, &tree)
+            && run.count(Status::Passed) >= base.count(Status::Passed))
+    }
+
     /// Whether the check notices when the change's test files hold nonsense.
     async fn runs_the_tests(&self, trial: &Trial) -> Result<bool> {
         if self.parts.tested_in.is_empty() {
@@ -230,6 +244,7 @@ impl Trial {
             regressions: Vec::new(),
             report: None,
             as_it_was: None,
+            has_rewritten_them: false,
         }
     }
 

@@ -5,7 +5,7 @@ use super::package::Package;
 use crate::detect::{Plan, Tree, word};
 use crate::layout::file_name;
 use crate::pattern::pattern;
-use crate::project::Check;
+use crate::project::{Check, ONLY};
 
 /// In order of preference: `test` often adds lint, coverage or an audit that needs the network.
 pub(super) const TEST_SCRIPTS: [&str; 3] = ["tests-only", "test:unit", "test"];
@@ -97,11 +97,11 @@ pub(super) fn test_check<'p>(
     };
     Some(match runner {
         Runner::Vitest => plan.reporting_check(&name, "xml", |xml| {
-            run(&format!("--reporter=default --reporter=junit --outputFile.junit={xml}"))
+            run(&format!("--reporter=default --reporter=junit --outputFile.junit={xml} ${ONLY}"))
         }),
-        Runner::Jest => {
-            plan.reporting_check(&name, "json", |json| run(&format!("--json --outputFile={json}")))
-        }
+        Runner::Jest => plan.reporting_check(&name, "json", |json| {
+            run(&format!("--json --outputFile={json} ${ONLY}"))
+        }),
         Runner::Mocha => plan
             .reporting_check(&name, "xml", |xml| run(&format!("--reporter xunit -O output={xml}"))),
         // Node reads its options only before the first file, so they cannot be appended.

@@ -3,6 +3,7 @@
 use super::metadata::Metadata;
 use super::server;
 use crate::detect::{Plan, TOOLS, Tree, first_of, going_without, if_missing, word};
+use crate::project::ONLY;
 
 /// Outside the checkout, where no tool mistakes it for the project's code.
 const VENV: &str = "$HOME/venv";
@@ -51,7 +52,7 @@ pub(super) fn plan(plan: &mut Plan, tree: &Tree) {
     if with_pytest && !tests.is_empty() {
         plan.reporting_check("pytest", "xml", |xml| {
             format!(
-                "python -m pytest -q --color=no --continue-on-collection-errors --junitxml={xml}"
+                "python -m pytest -q --color=no --continue-on-collection-errors --junitxml={xml} ${ONLY}"
             )
         });
     } else if tree.has("manage.py") && !tests.is_empty() {

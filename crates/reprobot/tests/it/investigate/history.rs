@@ -260,8 +260,8 @@ fn a_build_that_the_reproduction_does_not_need_runs_only_to_confirm_the_culprit(
     assert_eq!(ran.ends("reproduced", "fix-not-requested")["history"]["brokenBy"], culprit);
     let events = scene.machine.run(&["runs", "show", &id, "--events", "--json"]).json();
     let is_build = |event: &&Value| event["type"] == "command" && event["command"] == "echo built";
-    // At the base commit, the culprit and its parent.
-    assert_eq!(events.as_array().unwrap().iter().filter(is_build).count(), 3);
+    // At the base commit, the culprit and its parent, and for the probe.
+    assert_eq!(events.as_array().unwrap().iter().filter(is_build).count(), 4);
 }
 
 #[test]

@@ -65,6 +65,27 @@ fn a_test_that_the_build_compiles_is_run_by_the_check() {
 }
 
 #[test]
+fn a_regression_is_confirmed_by_its_own_file_unless_it_needs_the_others() {
+    let scene = Scene::new();
+    let project = "[checks.test]\nrun = 'python3 -m unittest -v $REPROBOT_ONLY'";
+    let earlier = "import os\nos.environ['AFTER_OTHERS'] = '1'";
+    scene
+        .repo
+        .commit("Narrow", &[(".reprobot/project.toml", project), ("tests/test_a.py", earlier)]);
+    let whole_runs = |code: &str| {
+        scene.change(&[("shares.py", code)]).rules(&[], "refuted", "breaks-checks");
+        let runs = scene.machine.run(&["runs", "list", "--json"]).json();
+        let id = runs[0]["runId"].as_str().unwrap();
+        let events = scene.machine.run(&["runs", "show", id, "--events", "--json"]).json();
+        let commands = events.as_array().unwrap().iter().filter(|it| it["type"] == "command");
+        commands.filter(|it| it["command"].as_str().unwrap().starts_with("python3")).count()
+    };
+    assert_eq!(whole_runs(OVERDONE), 1);
+    let in_order = format!("{BUGGY}import os\nif 'AFTER_OTHERS' in os.environ: each = max\n");
+    assert_eq!(whole_runs(&in_order), 2);
+}
+
+#[test]
 fn half_a_fix_is_not_proven() {
     let scene = Scene::new();
     scene.change(&[(TESTS, &with_test(SHOWS_THE_BUG))]).rules(&[], "refuted", "fails-with");
