@@ -67,7 +67,8 @@ def broken_test(clone: Path, commit: str) -> str:
         path = clone / name
         if spoiler := SPOILERS.get(path.suffix):
             text, count = re.subn(*spoiler, path.read_text(), count=1, flags=re.M)
-            if count:
+            # Go leaves a file with a build constraint out, and a test in it would break nothing.
+            if count and not re.match(r"// ?(\+|go:)build", text):
                 path.write_text(text)
                 patch = git(clone, "diff", "--binary", f"{commit}^")
                 git(clone, "checkout", "--force", "-")

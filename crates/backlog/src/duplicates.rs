@@ -23,19 +23,24 @@ pub struct Crash {
 }
 
 impl Crash {
-    /// `source` is the line of code at the innermost frame. A line that raises on purpose refuses
-    /// what it was given, and many bugs can lead to it, so then its caller must be the same too.
+    /// `source` is the line of code at the innermost frame.
     pub fn of(findings: &Findings, source: &str) -> Option<Self> {
         let proof = findings.proof.as_ref()?;
         let symptom = || findings.reproduction.as_ref()?.symptom.as_ref().map(|it| it.to_string());
         let error = snippet::error_in(&proof.before.output).or_else(symptom)?;
-        let mut words = source.split(|c: char| !c.is_alphanumeric());
-        let depth = if words.any(|word| RAISING.contains(&word)) { 2 } else { 1 };
-        let frames = findings.frames.iter().take(depth);
-        let frames: Vec<_> =
-            frames.map(|Location { path, line }| format!("{path}:{line}")).collect();
+        let frames = telling_frames(&findings.frames, source);
         (!frames.is_empty()).then(|| Self { commit: proof.commit.clone(), error, frames })
     }
+}
+
+/// Many bugs can end in one shared line, so its callers count too: the nearest in another file, and
+/// the very next one if the line raises on purpose.
+fn telling_frames(frames: &[Location], source: &str) -> Vec<String> {
+    let mut words = source.split(|c: char| !c.is_alphanumeric());
+    let depth = if words.any(|word| RAISING.contains(&word)) { 2 } else { 1 };
+    let client = frames.iter().find(|frame| frame.path != frames[0].path);
+    let telling = frames.iter().take(depth).chain(client);
+    telling.map(|Location { path, line }| format!("{path}:{line}")).collect()
 }
 
 /// For each issue, the place of the first of those that are one bug with it.
@@ -65,6 +70,15 @@ pub fn firsts(issues: &[Issue]) -> Vec<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn two_modules_that_misuse_one_helper_have_two_bugs() {
+        let via = |client: &str| {
+            let at = |path: &str| Location { path: path.to_owned().try_into().unwrap(), line: 1 };
+            telling_frames(&[at("list.py"), at("list.py"), at(client)], "items.index(item)")
+        };
+        assert_ne!(via("indent.py"), via("align.py"));
+    }
 
     #[test]
     fn a_chain_of_evidence_leads_to_the_lowest_number() {

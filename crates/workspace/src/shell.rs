@@ -65,7 +65,7 @@ impl Shell {
         let mut output = self.sandbox.run(command).await?;
         for host in output.blocked_hosts.clone() {
             output.note(&format!(
-                "[reprobot blocked a connection to {host}: it is not an allowed host]"
+                "[reprobot blocked a connection to {host}: it is not an allowed host, or has a private address]"
             ));
         }
         self.codebase

@@ -217,3 +217,16 @@ fn a_package_that_does_not_install_still_gets_what_it_imports() {
     let manifest = ("pyproject.toml", "[project]\nname = 'a'\ndependencies = ['b']");
     has(&setup(&[manifest, ("a/__init__.py", "")]), "install -q b && ");
 }
+
+#[test]
+fn an_option_that_turns_the_tests_off_stays_off() {
+    let lists = "option(A_WITHOUT_TESTS \"\" OFF)\noption(A_BUILD_TESTS \"\" OFF)";
+    let build = of(&[("CMakeLists.txt", lists), ("a.c", "")]).project.build.unwrap();
+    assert!(build.contains("-DA_BUILD_TESTS=ON") && !build.contains("WITHOUT"), "{build}");
+}
+
+#[test]
+fn the_link_to_the_checkout_is_gone_while_packages_are_installed() {
+    let setup = setup(&[("package.json", r#"{"name": "a", "dependencies": {"b": "1"}}"#)]);
+    assert!(setup.starts_with("[[ ! -L node_modules/a ]] || rm node_modules/a\n"), "{setup}");
+}

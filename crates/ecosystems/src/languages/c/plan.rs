@@ -12,7 +12,7 @@ const CMAKE_TEST_OPTION: &str =
     r"(?i)option\s*\(\s*(\w*?(?:BUILD_|ENABLE_|WITH_|_)(?:UNIT_?)?TEST(?:S|ING)?)\s";
 const TEST_PROGRAM: &str = r"(?i)add_executable\s*\(\s*([\w-]*test[\w-]*)\s";
 const NOT_PLAIN_TESTS: &str =
-    r"(?i)(?:^|_)NO_|DISABLE|SKIP|FUZZ|VALGRIND|CUDA|PERF|BENCH|SLOW|LONG|INSTALL";
+    r"(?i)(?:^|_)NO_|WITHOUT|DISABLE|SKIP|FUZZ|VALGRIND|CUDA|PERF|BENCH|SLOW|LONG|INSTALL";
 
 pub fn plan(plan: &mut Plan, tree: &Tree) {
     // The C is then an extension, which its own language's tools build.

@@ -24,6 +24,10 @@ pub(super) fn plan(plan: &mut Plan, tree: &Tree) {
         plan.tool("bun");
     }
     if root.has_dependencies() || !members.is_empty() {
+        // An old npm follows the link of an earlier set-up, and prunes the checkout's own packages.
+        let unlink =
+            |link| format!("[[ ! -L {0} ]] || rm {0}", word(&format!("node_modules/{link}")));
+        plan.setup.extend(root.name().map(unlink));
         manager.install(plan, tree, &root);
     }
     link_to_checkout(plan, &root);

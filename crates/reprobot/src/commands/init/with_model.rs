@@ -69,7 +69,7 @@ pub async fn finish(
         Err(error) => format!("The model could not finish ({error:#})"),
     };
     Ok(Outcome::Unmended(format!(
-        "{why}, so the detected one was written. Mend it; or if a package registry was blocked, run again with --force --registry HOST"
+        "{why}, so the detected one was written. Mend it; or if a package registry was blocked, run again with --force --registry HOST, and list a private one under sandbox.private_hosts"
     )))
 }
 
