@@ -25,7 +25,6 @@ TEST = re.compile(r"(^|/)(tests?|spec)(/|\.)|[._]test\.\w+$")
 SPOILERS = {
     ".py": (r"^( *)def test\w*\(.*:\n", r"\g<0>\1    assert False\n"),
     ".js": (r"^ *(test|it)\(.*\{\n", r"\g<0>throw new Error('broken')\n"),
-    ".ts": (r"^ *(test|it)\(.*\{\n", r"\g<0>throw new Error('broken')\n"),
     ".java": (r"^ *@Test\s.*\{\n", r"\g<0>if (true) throw new AssertionError();\n"),
     ".go": (r"^func Test\w+\(t \*testing.T\) \{\n", r"\g<0>\tt.Fail()\n"),
     ".rs": (r"^ *#\[test\]\n *fn .*\{\n", r"\g<0>assert_eq!(1, 2);\n"),
@@ -65,7 +64,7 @@ def broken_test(clone: Path, commit: str) -> str:
     git(clone, "checkout", "--force", "--detach", commit)
     for name in filter(TEST.search, git(clone, "ls-files").splitlines()):
         path = clone / name
-        if spoiler := SPOILERS.get(path.suffix):
+        if spoiler := SPOILERS.get(re.sub(r"[cm]?[jt]s$", "js", path.suffix)):
             text, count = re.subn(*spoiler, path.read_text(), count=1, flags=re.M)
             # Go leaves a file with a build constraint out, and a test in it would break nothing.
             if count and not re.match(r"// ?(\+|go:)build", text):

@@ -91,6 +91,8 @@ pub enum ChangeReason {
     ReproductionUnclear,
     NeedsDependencies,
     SetupFailed,
+    /// Its tests fail, and so do many at the base commit.
+    BrokenAtBase,
     #[default]
     Unfinished,
 }

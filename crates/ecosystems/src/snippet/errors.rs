@@ -17,13 +17,13 @@ const REMARK: &str = r"(?:^|[\s;])(?://|#)[\s=>-]*(?:(?i:throws|raises|panics|fa
 const INLINE_CODE: &str = r#"`([^`\n]+)`|"([^"\n]+)""#;
 /// An exception in the middle of a line. Nothing says where its message ends and the sentence goes on.
 const IN_A_SENTENCE: &str =
-    r"\(([A-Z]\w*(?:Error|Exception): [^()\n]+)\)|\b([A-Z]\w*(?:Error|Exception): \S.*?)\.*$";
+    r"\(([A-Z]\w*(?:Error|Exception): [^()\n]+)\)|\b((?:[A-Z]\w*)?(?:Error|Exception): \S.*?)\.*$";
 /// An exception's name alone.
 const KIND: &str = r"\b([A-Z]\w*(?:Error|Exception))\b";
 /// With no message, these could as well come of a snippet that does not load.
 const LOAD_ERROR: &str = r"^(?:Import|ModuleNotFound|Name|Reference|Syntax)Error$";
 /// What differs from run to run, or from machine to machine.
-const VOLATILE: &str = r#"0x[0-9a-fA-F]{6}|@[0-9a-f]{6}|[ '"(](?:/(?:home|Users|tmp|usr|var|opt)/|[A-Z]:\\)|\s*(?:\.\.\.|…)$"#;
+const VOLATILE: &str = r#"0x[0-9a-fA-F]{6}|\(\d{10}|@[0-9a-f]{6}|[ '"(](?:/(?:home|Users|tmp|usr|var|opt)/|[A-Z]:\\)|\s*(?:\.\.\.|…)$"#;
 const HEADING: &str = r"^(?:#+ |\*\*)";
 /// An error that the reporter wishes for is not the bug.
 const WISH: &str = r"(?i)\b(?:expect(?:ed|ing|s)?|should|instead of|rather than)\b";

@@ -73,6 +73,13 @@ fn rust_becomes_a_test_under_each_way_of_quoting_a_panic() {
 }
 
 #[test]
+fn a_rust_function_that_nothing_calls_is_the_test() {
+    let code =
+        &only("```rust\nfn g() {}\nfn f() {\n    g();\n}\n```\n`attempt to add with overflow`")[1];
+    assert!(code.starts_with("fn g() {}\n#[test]\nfn f() {"), "{code}");
+}
+
+#[test]
 fn the_code_never_holds_the_symptom() {
     let error = "\n`KeyError: 'x'`";
     assert_eq!(only(&format!("```py\nf()  # KeyError: 'x'\n```{error}"))[1], "f()  \n");
@@ -115,6 +122,9 @@ fn an_error_is_found_however_it_is_quoted() {
             "java.lang.NullPointerException",
         ),
         ("t: t.c:6: main: Assertion `n > 0' failed.\nAborted", "Assertion `n > 0' failed"),
+        ("a.js:3 Uncaught Error: no unit", "Error: no unit"),
+        ("It says `'no seat', src/a.rs:1:2`", "no seat"),
+        ("panic: address (824636779408) is low", "panic: address"),
         ("Not `BadError`, but `KeyError: 1`.", "KeyError: 1"),
         ("    => TypeError: x is null", "TypeError: x is null"),
         ("thread panicked at src/a.rs:23: no seat", "no seat"),

@@ -12,6 +12,8 @@ use crate::CheckRun;
 use crate::guard::is_linter;
 
 const MOST_RECORDED: usize = 100;
+/// Fewer failures than this are known bugs, not a fault of the environment.
+const LEAST_BROKEN: u32 = 5;
 
 /// Writes what `trials` saw into `proof`, which has its `reproduction` already, and concludes it.
 pub fn judge(proof: &mut ChangeProof, trials: &[Trial], parts: &Parts, edits_old_tests: bool) {
@@ -52,7 +54,12 @@ fn reason<'a>(
         return (ChangeReason::BreaksChecks, Some(trial));
     }
     if let Some(trial) = find(Trial::fails) {
-        return (ChangeReason::FailsWith, Some(trial));
+        let reason = if trial.was_broken_already() {
+            ChangeReason::BrokenAtBase
+        } else {
+            ChangeReason::FailsWith
+        };
+        return (reason, Some(trial));
     }
     if let Some(trial) = find(Trial::hides_a_failure).filter(|_| !edits_old_tests) {
         return (ChangeReason::BreaksChecks, Some(trial));
@@ -103,6 +110,14 @@ impl Trial {
     /// Whether the command fails with the change, or the check is worse.
     fn fails(&self) -> bool {
         !self.regressions.is_empty() || (self.base.is_none() && !self.after.is_clean())
+    }
+
+    /// Whether so many tests fail at the base commit that one more says nothing of the change.
+    fn was_broken_already(&self) -> bool {
+        self.base.as_ref().is_some_and(|base| {
+            let failed = base.count(Status::Failed);
+            failed >= LEAST_BROKEN && failed * 3 >= base.count(Status::Passed)
+        })
     }
 
     /// Whether the check fails with the change too, and with no sign of a test.

@@ -81,6 +81,7 @@ fn why(proof: &ChangeProof) -> String {
         ChangeReason::NeedsDependencies => {
             "the project does not set up or build with its changed dependencies, which get no network".into()
         }
+        ChangeReason::BrokenAtBase => "its tests fail here, but so do many at the base commit".into(),
         ChangeReason::SetupFailed => "the project or its tests do not start at the base commit".into(),
         ChangeReason::Unfinished => "the proof did not finish".into(),
     }
@@ -108,7 +109,9 @@ fn next_step(reason: ChangeReason) -> Option<&'static str> {
         }
         ChangeReason::LosesTests => "Decide whether those tests are meant to go.",
         ChangeReason::NeedsDependencies => "Merge the change of dependencies first.",
-        ChangeReason::SetupFailed => "Check the project's set-up with reprobot doctor.",
+        ChangeReason::SetupFailed | ChangeReason::BrokenAtBase => {
+            "Check the project's set-up with reprobot doctor."
+        }
         _ => return None,
     })
 }
@@ -176,6 +179,7 @@ fn outputs(proof: &ChangeProof) -> Option<Section> {
             ("Output without the change", &proof.before)
         }
         ChangeReason::FailsWith
+        | ChangeReason::BrokenAtBase
         | ChangeReason::BreaksChecks
         | ChangeReason::BreaksBuild
         | ChangeReason::StillReproduces

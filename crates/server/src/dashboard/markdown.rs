@@ -12,6 +12,7 @@ pub fn html(markdown: &str) -> Value {
     // Tags are shown as text. comrak also drops a link's address if it could run a script.
     options.render.escape = true;
     options.render.hardbreaks = true;
+    options.extension.autolink = true;
     options.extension.table = true;
     options.extension.strikethrough = true;
 

@@ -8,8 +8,8 @@ use crate::detect::{Plan, Tree, first_of, folders, going_without, word};
 
 const LOCK_FILES: [&str; 3] = ["package-lock.json", "pnpm-lock.yaml", "yarn.lock"];
 /// What makes the entry points where there is no `build`.
-const OTHER_BUILD_SCRIPTS: [&str; 5] =
-    ["compile", "build:node", "prepack", "prepare", "prepublish"];
+const OTHER_BUILD_SCRIPTS: [&str; 6] =
+    ["compile", "build:node", "prepack", "prepare", "prepublish", "pretest"];
 const TYPE_SCRIPTS: [&str; 4] = ["typecheck", "type-check", "check-types", "check:types"];
 
 pub(super) fn plan(plan: &mut Plan, tree: &Tree) {

@@ -55,7 +55,8 @@ pub fn scripts(code: &Code) -> Vec<Script> {
     let tests = code.names(r"^def (test\w*)\(");
     let only_defines_tests = !tests.is_empty()
         && tests.iter().all(|name| code.text.matches(&format!("{name}(")).count() == 1);
-    let runner = if only_defines_tests { " -m pytest -q --tb=short" } else { "" };
+    // The project's own options may need plugins that a pasted test does not.
+    let runner = if only_defines_tests { " -m pytest -q --tb=short -o addopts=" } else { "" };
     vec![Script::new(PATH, text, format!("PYTHONPATH=\"$PYTHONPATH:.\" python3{runner} {PATH}"))]
 }
 

@@ -13,6 +13,7 @@ pub const PASTED: Pasted = Pasted {
     crashes: &[
         // Before 1.73. Since then, the message has the next line to itself.
         r"panicked at '(.+?)(?:', \S+:\d+.*)?$",
+        r"^'(.+?)', \S+\.rs:\d+",
         r" panicked at .*:\n(.+)",
         r" panicked at \S+:\d+: (.+)",
         // The standard panics, which people often quote alone.
@@ -81,8 +82,12 @@ fn crates(code: &Code) -> Vec<Crate> {
 }
 
 fn as_test(code: &str) -> String {
+    let mut functions = pattern(r"^fn (\w+)\(\)").captures_iter(code);
+    let uncalled = functions.find(|it| code.matches(&format!("{}(", &it[1])).count() == 1);
     if code.contains("#[test]") || code.contains("::test]") {
         code.into()
+    } else if let Some(test) = uncalled.filter(|_| !code.contains("fn main(")) {
+        code.replacen(&test[0], &format!("#[test]\n{}", &test[0]), 1)
     } else if code.contains("fn main(") {
         format!(
             "{code}\n#[test]\nfn {TEST}() -> impl std::process::Termination {{\n    main()\n}}\n"

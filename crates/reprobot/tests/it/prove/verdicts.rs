@@ -86,6 +86,17 @@ fn a_regression_is_confirmed_by_its_own_file_unless_it_needs_the_others() {
 }
 
 #[test]
+fn a_test_that_fails_among_many_old_failures_refutes_nothing() {
+    let scene = Scene::new();
+    let rotten: String =
+        (0..5).map(|n| format!("    def test_{n}(self): assert False\n")).collect();
+    let rotten = format!("import unittest\nclass Old(unittest.TestCase):\n{rotten}");
+    scene.repo.commit("Rot", &[("tests/test_old.py", &rotten)]);
+    scene.change(&[("shares.py", FIXED), (TESTS, &with_test("assert False"))]);
+    scene.rules(&[], "unknown", "broken-at-base");
+}
+
+#[test]
 fn half_a_fix_is_not_proven() {
     let scene = Scene::new();
     scene.change(&[(TESTS, &with_test(SHOWS_THE_BUG))]).rules(&[], "refuted", "fails-with");
