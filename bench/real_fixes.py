@@ -12,11 +12,13 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-COMMITS_EACH = 9
+COMMITS_EACH = 12
+# Older commits seldom work with today's compilers and packages.
+SINCE = "--since=2021-01-01"
 SAYS_FIX = re.compile(r"\b(bug)?fix(es|ed)?\b", re.I)
-SAYS_CHORE = re.compile(
+SAYS_OTHERWISE = re.compile(
     r"\b(typos?|spelling|docs?|comments?|lint\w*|clippy|rubocop|warnings?|style|format\w*|ci|build"
-    r"|tests?|specs?|types?|typing|mypy|deps)\b",
+    r"|tests?|specs?|types?|typing|mypy|deps|perf\w*|complexity|improve\w*|add|support|rename)\b",
     re.I,
 )
 CODE = re.compile(r"\.(py|[cm]?[jt]s|go|rs|java|c)$")
@@ -45,9 +47,10 @@ def changed(clone: Path, commit: str) -> dict[str, bool]:
 
 def bug_fixes(clone: Path) -> Iterator[tuple[str, str]]:
     """Newest first."""
-    log = git(clone, "log", "--min-parents=1", "--no-merges", "--topo-order", "--format=%h %s")
+    options = "--min-parents=1", "--no-merges", "--topo-order", "--format=%h %s"
+    log = git(clone, "log", SINCE, *options)
     for commit, _, subject in (line.partition(" ") for line in log.splitlines()):
-        if SAYS_FIX.search(subject) and not SAYS_CHORE.search(subject):
+        if SAYS_FIX.search(subject) and not SAYS_OTHERWISE.search(subject):
             files = changed(clone, commit)
             adds_to_a_test = any(TEST.search(path) and grows for path, grows in files.items())
             if adds_to_a_test and any(CODE.search(it) and not TEST.search(it) for it in files):

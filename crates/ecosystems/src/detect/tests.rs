@@ -138,7 +138,7 @@ fn a_workspace_checks_each_package_when_it_or_what_it_uses_changes() {
 fn several_ecosystems_add_up() {
     let Detected { project, .. } =
         of(&[("Cargo.toml", ""), ("a.rs", ""), ("go.mod", ""), ("a_test.go", "")]);
-    assert!(project.setup.unwrap().starts_with("cargo fetch\ngo mod download\ngo test -exec"));
+    assert!(project.setup.unwrap().starts_with("cargo fetch\ngo mod download\ngo test -vet"));
     assert_eq!(project.env["PATH"], "$PWD/target/debug:$PWD/.gobin:$PATH");
     assert_eq!(project.checks.keys().collect::<Vec<_>>(), ["cargo-test", "go-test"]);
 }

@@ -47,6 +47,7 @@ pub fn runnable(markdown: &str, tree: &Tree) -> Vec<Vec<Block>> {
             }
             NodeValue::Paragraph => {
                 let paragraph = lines.get(first..end).unwrap_or_default();
+                let paragraph: Vec<_> = paragraph.iter().map(|line| without_ticks(line)).collect();
                 let starts_code =
                     |line: &&str| !line.starts_with('>') && language_of("", line, own).is_some();
                 if let Some(at) = paragraph.iter().position(starts_code) {
@@ -64,6 +65,12 @@ pub fn runnable(markdown: &str, tree: &Tree) -> Vec<Vec<Block>> {
     let transcript = transcript.and_then(|it| Block::new(0, String::new(), it, markdown));
     let forms = [fenced, Vec::from_iter(transcript), bare, inline];
     forms.into_iter().filter(|blocks| !blocks.is_empty()).collect()
+}
+
+/// Some people mark each line of their code as inline code.
+fn without_ticks(line: &str) -> &str {
+    let inner = line.trim_end().strip_prefix('`').and_then(|rest| rest.strip_suffix('`'));
+    inner.filter(|code| !code.contains('`')).unwrap_or(line)
 }
 
 /// The language whose prompts appear in `text`.

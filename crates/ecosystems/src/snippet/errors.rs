@@ -66,6 +66,7 @@ impl Errors {
             in_sentences(&[title], pattern(IN_A_SENTENCE)),
             named,
             in_sentences(&[title], pattern(KIND)),
+            in_sentences(&observed, pattern(KIND)),
         ];
         let all = searches.into_iter().find(|found| !found.is_empty()).unwrap_or_default();
 

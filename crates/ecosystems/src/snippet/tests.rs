@@ -19,10 +19,12 @@ fn of(title: &str, body: &str) -> Result<Vec<Snippet>, Lack> {
     of_report(&Report { title: title.into(), body: body.into(), ..Report::default() })
 }
 
-/// The path, the code and the symptom of the only candidate.
+/// The path, the code and the symptom of the only candidate, but for Rust's second way to run one.
 #[track_caller]
 fn only(body: &str) -> [String; 3] {
-    let [snippet] = <[_; 1]>::try_from(of("", body).unwrap()).unwrap();
+    let mut found = of("", body).unwrap();
+    found.retain(|it| !it.command.contains("--manifest-path"));
+    let [snippet] = <[_; 1]>::try_from(found).unwrap();
     let (path, code) = snippet.files[0].clone();
     [path, code, snippet.symptom]
 }
@@ -158,6 +160,7 @@ fn an_error_in_a_sentence_or_a_title_may_be_known_by_its_kind_alone() {
     assert_eq!(symptoms("panic: no seat", ""), ["panic: no seat"]);
     assert_eq!(symptoms("f fails with KeyError", ""), ["KeyError"]);
     assert_eq!(symptoms("f fails with KeyError", "KeyError: 1"), ["KeyError: 1"]);
+    assert_eq!(symptoms("", "There is a KeyError, sadly."), ["KeyError"]);
     assert!(symptoms("f should raise KeyError", "").is_empty());
     assert!(symptoms("ImportError from f", "").is_empty());
     assert!(needs_a_frame("a.py", "KeyError") && !needs_a_frame("a.py", "KeyError: 1"));
@@ -186,6 +189,7 @@ fn code_needs_no_fence() {
         only(&format!("Try this:\nimport a\na.f(2 * x * 3){error}"))[1],
         "import a\na.f(2 * x * 3)\n"
     );
+    assert_eq!(of("", &format!("`x = 1`\n`f(x)`{error}")).unwrap()[0].files[0].1, "x = 1\nf(x)\n");
     assert_eq!(only(&format!("`g(x)` is fine, but `f('')` gives{error}"))[1], "f('')\n");
 }
 

@@ -30,8 +30,9 @@ pub const PASTED: Pasted = Pasted {
 };
 
 const LOADED: &str = r#"(?:require\(|import\(|from |import )['"]([^'"\n]+)['"]"#;
-/// A name that is called or looked into. The other branches step over properties and strings.
-const USED: &str = r#"([A-Za-z_$][\w$]*)(?:\(|(?:\.\w+)+)|\.?[\w$]+|"[^"\n]*"|'[^'\n]*'"#;
+/// A name that is taken apart, called or looked into. The other branches step over properties and strings.
+const USED: &str =
+    r#"= ([A-Z]\w*);?$|([A-Za-z_$][\w$]*)(?:\(|(?:\.\w+)+)|\.?[\w$]+|"[^"\n]*"|'[^'\n]*'"#;
 const DECLARED: &str = r"\b(?:const|let|var|function|class) ([\w$]+)";
 const KEYWORDS: [&str; 10] =
     ["if", "for", "while", "switch", "catch", "function", "async", "this", "require", "console"];

@@ -90,7 +90,7 @@ fn missing_imports(code: &Code) -> String {
             break;
         }
         let text = code.tree.text(path);
-        let definition = pattern(r"^(?:def|class) (\w+)");
+        let definition = pattern(r"^(?:def|class) (\w+)|^(\w+) = ");
         let mut offered: Vec<_> =
             definition.captures_iter(&text).map(|it| it.extract::<1>().1[0]).collect();
         if path.ends_with("__init__.py") {

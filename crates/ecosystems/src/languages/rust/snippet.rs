@@ -26,12 +26,14 @@ pub const PASTED: Pasted = Pasted {
 };
 
 const TEST: &str = "reported_crash";
+const OWN_CRATE: &str = ".bot-artifacts/repro";
 
 struct Crate {
     /// Empty at the root, and else ends in `/`.
     prefix: String,
     /// As code names it.
     name: String,
+    package: String,
     has_features: bool,
 }
 
@@ -39,7 +41,8 @@ pub fn scripts(code: &Code) -> Vec<Script> {
     let named = code.names(r"\b(\w+)::|extern crate (\w+)");
     let mut crates = crates(code);
     crates.sort_by_key(|it| (!named.contains(it.name.as_str()), it.prefix.len()));
-    let Some(Crate { prefix, name, has_features }) = crates.first() else { return Vec::new() };
+    let Some(used) = crates.first() else { return Vec::new() };
+    let Crate { prefix, name, has_features, .. } = used;
 
     // Documentation hides lines of its examples behind `# `.
     let mut text = as_test(&pattern(r"^# ").replace_all(code.text, ""));
@@ -62,7 +65,24 @@ pub fn scripts(code: &Code) -> Vec<Script> {
     let command = format!("RUST_BACKTRACE=1 cargo test --quiet --workspace --test {TEST}");
     let with_features = has_features.then(|| format!("{command} --all-features"));
     let path = format!("{prefix}tests/{TEST}.rs");
-    [command].into_iter().chain(with_features).map(|it| Script::new(&path, &text, it)).collect()
+    let inside = |command| Script::new(&path, &text, command);
+    let outside = is_library.then(|| in_a_crate_of_its_own(&text, used));
+    [inside(command)].into_iter().chain(outside).chain(with_features.map(inside)).collect()
+}
+
+/// As a user's crate, it does without the development dependencies, which may no longer compile.
+fn in_a_crate_of_its_own(test: &str, Crate { prefix, package, .. }: &Crate) -> Script {
+    let manifest = format!(
+        "[package]\nname = \"repro\"\nversion = \"0.0.0\"\nedition = \"2021\"\n\n[workspace]\n\n\
+         [dependencies]\n{package:?} = {{ path = {:?} }}\n",
+        format!("../../{prefix}")
+    );
+    let command = format!(
+        "cp Cargo.lock {OWN_CRATE} && RUST_BACKTRACE=1 cargo test --quiet --offline --lib \
+         --manifest-path {OWN_CRATE}/Cargo.toml --target-dir target"
+    );
+    Script::new(&format!("{OWN_CRATE}/src/lib.rs"), test, command)
+        .with(&format!("{OWN_CRATE}/Cargo.toml"), manifest)
 }
 
 fn crates(code: &Code) -> Vec<Crate> {
@@ -70,11 +90,12 @@ fn crates(code: &Code) -> Vec<Crate> {
     let crates = manifests.filter_map(|path| {
         let prefix = path.strip_suffix("Cargo.toml")?.into();
         let manifest: Table = code.tree.text(path).parse().ok()?;
-        let name =
-            ["lib", "package"].iter().find_map(|it| manifest.get(*it)?.get("name")?.as_str())?;
+        let name_of = |table| manifest.get(table)?.get("name")?.as_str();
+        let package = name_of("package")?;
         Some(Crate {
             prefix,
-            name: name.replace('-', "_"),
+            name: name_of("lib").unwrap_or(package).replace('-', "_"),
+            package: package.into(),
             has_features: manifest.contains_key("features"),
         })
     });

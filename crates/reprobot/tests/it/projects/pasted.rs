@@ -56,6 +56,21 @@ fn a_crate_of_the_first_edition_gets_a_test() {
 }
 
 #[test]
+fn a_crate_whose_development_dependencies_have_rotted_is_used_from_outside() {
+    let files = [
+        (
+            "Cargo.toml",
+            "[package]\nname = 'a-b'\nversion = '0.1.0'\n[dev-dependencies]\nold.path = 'old'",
+        ),
+        ("src/lib.rs", "pub fn share(of: u32) -> u32 {\n    100 / of\n}"),
+        ("old/Cargo.toml", "[package]\nname = 'old'\nversion = '0.1.0'"),
+        ("old/src/lib.rs", "it no longer compiles"),
+    ];
+    let report = "```rust\na_b::share(0)\n```\n`attempt to divide by zero`";
+    crashes_at(&findings(&files, report), "src/lib.rs", 2);
+}
+
+#[test]
 fn a_block_that_fails_by_itself_or_in_another_way_is_no_reproduction() {
     for code in ["1 / 0", "import calc\ncalc.share(None)", "import calc\ncalc.share(1)"] {
         let report = format!("```python\n{code}\n```\nZeroDivisionError: division by zero");
