@@ -158,6 +158,7 @@ fn an_error_in_a_sentence_or_a_title_may_be_known_by_its_kind_alone() {
         ["ValueError: no host", "ValueError"]
     );
     assert_eq!(symptoms("panic: no seat", ""), ["panic: no seat"]);
+    assert_eq!(symptoms("Panic: no seat", ""), ["no seat"]);
     assert_eq!(symptoms("f fails with KeyError", ""), ["KeyError"]);
     assert_eq!(symptoms("f fails with KeyError", "KeyError: 1"), ["KeyError: 1"]);
     assert_eq!(symptoms("", "There is a KeyError, sadly."), ["KeyError"]);
@@ -208,6 +209,14 @@ fn ipython_loses_its_prompts_and_gains_the_missing_imports() {
     let body = "```\nIn [1]: %load_ext x\n\nIn [2]: parse(a.b,\n   ...: Hidden(json.loads('1')))\n\nKeyError: 1\n```";
     let imports = "import a\nimport json\nfrom a import parse\nfrom a.core import Hidden\n";
     assert_eq!(only(body)[1], format!("{imports}parse(a.b,\nHidden(json.loads('1')))\n"));
+}
+
+#[test]
+fn decorators_bases_and_annotations_are_imported_too() {
+    let code =
+        &only("```py\n@dataclass\nclass A(Hidden):\n    b: Optional[int]\n```\nKeyError: 1")[1];
+    let imports = "from a.core import Hidden\nfrom dataclasses import dataclass\nfrom typing import Optional\n@";
+    assert!(code.starts_with(imports), "{code}");
 }
 
 #[test]

@@ -60,7 +60,10 @@ const PLACES: &[Places] = &[
         files: &[".nvmrc", ".node-version"],
         managed_as: &["nodejs", "node"],
         input: "node-version",
-        pinned: &[("package.json", r#""volta"\s*:\s*\{[^}]*"node"\s*:\s*"(.+?)""#)],
+        pinned: &[
+            ("package.json", r#""volta"\s*:\s*\{[^}]*"node"\s*:\s*"(.+?)""#),
+            ("package.json", r#""runtime"\s*:\s*\{[^}]*"node"[^}]*"version"\s*:\s*"([\^0-9].*?)""#),
+        ],
         ranges: &[("package.json", r#""engines"\s*:\s*\{[^}]*"node"\s*:\s*"(.+?)""#)],
         ..NOWHERE
     },

@@ -40,6 +40,8 @@ fn each_language_has_its_own_places() {
     needs(&[NODE, (".nvmrc", "v22.3.0\r\n")], "nodejs", "22");
     needs(&[NODE, (".nvmrc", "lts/*")], "nodejs", ">=20,<21|>=22");
     needs(&[NODE, ("mise.toml", "[tools]\nnode = { version = '24' }")], "nodejs", "24");
+    let engines = r#"{"devEngines": {"runtime": {"name": "node", "version": "24.18.0"}}}"#;
+    needs(&[("package.json", engines)], "nodejs", "24");
     needs(&[("go.mod", "module a\n\ngo 1.22.1\n")], "go", ">=1.22");
     needs(&[("Cargo.toml", "[package]\nrust-version = \"1.70\"")], "rust", ">=1.70");
     needs(&[("pom.xml", ""), ("a/pom.xml", "<source>1.6</source>")], "openjdk", ">=6,<12");

@@ -19,11 +19,13 @@ const INSTALL_ALL: &str = r#"install_all() {
   install || { git rev-parse HEAD >~/failed-at; return 1; }
 }"#;
 
-/// With `--omit=dev`, npm would still fail on a development dependency that is gone.
+/// With `--omit=dev`, npm would still fail on a development dependency that is gone. An old
+/// npm has no `pkg` command with which to take them out.
 const INSTALL_WITHOUT_DEV: &str = r#"install_without_dev() (
   cp -p package.json ~/package.json.kept
   trap 'mv ~/package.json.kept package.json' EXIT
-  npm pkg delete devDependencies && install "$@"
+  node -p 'JSON.stringify({...require("./package.json"), devDependencies: {}})' >~/package.json.less &&
+    cp ~/package.json.less package.json && install "$@"
 )"#;
 
 const TEST_FILES_READ: usize = 30;

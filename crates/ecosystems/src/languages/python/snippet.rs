@@ -36,16 +36,30 @@ pub const PASTED: Pasted = Pasted {
 const PATH: &str = ".bot-artifacts/repro.py";
 /// IPython's own commands.
 const MAGIC: &str = r"^[%!].*\n";
-/// A name that is called or looked into. The other branches step over attributes and strings.
-const USED: &str = r#"\b([A-Za-z_]\w*)(?:\(|(?:\.\w+)+)|\.\w+|"[^"\n]*"|'[^'\n]*'"#;
+/// A name that is called or looked into, a decorator or a class. The other branches step over attributes and strings.
+const USED: &str =
+    r#"\b([A-Za-z_]\w*)(?:\(|(?:\.\w+)+)|@(\w+)$|\b([A-Z]\w+)|\.\w+|"[^"\n]*"|'[^'\n]*'"#;
 const BOUND: &str = r"\b(?:def|class|as|for) (\w+)|^\s*(\w+) *= ";
 const IMPORTS: &str = r"\bimport (\([^)]*\)|.*)";
 const BUILT_IN: &str = "abs all any bool bytearray bytes callable chr compile complex dict dir divmod enumerate \
     eval exec filter float format frozenset getattr hasattr hash id input int isinstance iter len list map max \
     min next object open ord pow print property range repr reversed round self set setattr slice sorted str sum \
-    super tuple type vars zip";
+    super tuple type vars zip False None True";
 const STANDARD: &str = "asyncio collections copy dataclasses datetime decimal enum functools io itertools json \
     math os pathlib pickle random re sys time typing";
+/// What people import by name, with its module.
+const STANDARD_NAMES: [(&str, &str); 7] = [
+    ("collections", "OrderedDict defaultdict namedtuple"),
+    ("dataclasses", "dataclass field"),
+    ("decimal", "Decimal"),
+    ("enum", "Enum IntEnum"),
+    ("io", "BytesIO StringIO"),
+    ("pathlib", "Path"),
+    (
+        "typing",
+        "Any Callable Dict Generic List Literal NamedTuple Optional Set Tuple TypeVar Union",
+    ),
+];
 /// How many of the project's files are searched for a name's definition.
 const FILES_READ: usize = 60;
 
@@ -104,6 +118,10 @@ fn missing_imports(code: &Code) -> String {
             );
             !offered.contains(name)
         });
+    }
+    for (module, names) in STANDARD_NAMES {
+        let used = words(names).filter(|name| missing.contains(name));
+        lines.extend(used.map(|name| format!("from {module} import {name}\n")));
     }
     lines
 }

@@ -14,6 +14,7 @@ pub const PASTED: Pasted = Pasted {
         // Before 1.73. Since then, the message has the next line to itself.
         r"panicked at '(.+?)(?:', \S+:\d+.*)?$",
         r"^'(.+?)', \S+\.rs:\d+",
+        r"^Panic: (.+)",
         r" panicked at .*:\n(.+)",
         r" panicked at \S+:\d+: (.+)",
         // The standard panics, which people often quote alone.
