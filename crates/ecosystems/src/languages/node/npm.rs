@@ -1,5 +1,7 @@
 //! Installs with npm, and with less and less of what development wants until that works.
 
+use indexmap::IndexSet;
+
 use super::package::Package;
 use super::plan::install_scripts;
 use super::runner::{TEST_SCRIPTS, is_test};
@@ -13,9 +15,10 @@ const INSTALL: &str = r#"install() {
     --fetch-retry-mintimeout=500 --fetch-retry-maxtimeout=2000 "$@"
 }"#;
 
-/// Failing is slow, so a bisection does not try again at each older commit.
+/// Failing is slow, so a bisection does not try again at each older commit. The same commit is tried
+/// again, since its registry may only have been down.
 const INSTALL_ALL: &str = r#"install_all() {
-  if git merge-base --is-ancestor HEAD "$(cat ~/failed-at)"; then return 1; fi 2>/dev/null
+  if git merge-base --is-ancestor HEAD "$(cat ~/failed-at)^"; then return 1; fi 2>/dev/null
   install || { git rev-parse HEAD >~/failed-at; return 1; }
 }"#;
 
@@ -42,10 +45,11 @@ pub(super) fn install(plan: &mut Plan, tree: &Tree, root: &Package) {
 
 /// Runs `install`, and if that fails has npm try with fewer and fewer development dependencies.
 pub(super) fn install_or_make_do(plan: &mut Plan, tree: &Tree, root: &Package, install: &str) {
-    let published = specs(root.dev_dependencies().filter(|(_, range)| !range.contains('/')));
-    let mut choices = vec![published, needed_by_tests(tree, root), String::new()];
-    choices.dedup();
-    choices.retain(|choice| *choice != specs(root.dev_dependencies()));
+    let is_published = |(_, range): &(&str, &str)| !range.contains('/');
+    let has_others = !root.dev_dependencies().all(|it| is_published(&it));
+    let published = has_others.then(|| specs(root.dev_dependencies().filter(is_published)));
+    let choices: IndexSet<_> =
+        published.into_iter().chain([needed_by_tests(tree, root), String::new()]).collect();
     let fewer =
         choices.iter().map(|specs| format!("install_without_dev {specs}").trim_end().into());
     let (fewer, notice) = (first_of(fewer), going_without("some of devDependencies"));

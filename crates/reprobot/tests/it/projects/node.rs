@@ -1,3 +1,8 @@
+use std::io::{Read, Write};
+use std::net::TcpListener;
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use super::sample::Sample;
 
 const ERROR: &str = "TypeError: Cannot read property 'trim' of undefined";
@@ -71,4 +76,31 @@ fn a_vite_application_is_served() {
     let test = ("a.test.js", "require('node:test')('t', () => {})");
     let sample = Sample::new(&[("package.json", manifest), ("index.html", "<h1>Shop</h1>"), test]);
     sample.doctor().exits(0).says("ok    area public: answers at http://127.0.0.1:3000");
+}
+
+#[test]
+fn what_an_outage_kept_from_one_set_up_is_installed_by_the_next() {
+    let registry = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = registry.local_addr().unwrap();
+    let manifest = format!(
+        r#"{{"scripts": {{"test": "node test.js"}}, "devDependencies": {{"a": "http://{address}/a.tgz"}}}}"#
+    );
+    let sample = Sample::new(&[("package.json", &manifest), ("test.js", "require('a')")]);
+    sample.machine.write("package/package.json", r#"{"name": "a", "version": "1.0.0"}"#);
+    sample.machine.write("package/index.js", "");
+    let mut tar = Command::new("tar");
+    let packed = tar.args(["cz", "package"]).current_dir(sample.machine.path("")).output().unwrap();
+    static IS_UP: AtomicBool = AtomicBool::new(false);
+    std::thread::spawn(move || {
+        for mut client in registry.incoming().flatten() {
+            let _ = client.read(&mut [0; 4096]);
+            let status = if IS_UP.load(Ordering::Relaxed) { 200 } else { 404 };
+            let head = format!("HTTP/1.0 {status} -\r\n\r\n");
+            let _ = client.write_all(&[head.as_bytes(), &packed.stdout].concat());
+        }
+    });
+
+    sample.doctor().exits(1).says("set-up is incomplete");
+    IS_UP.store(true, Ordering::Relaxed);
+    sample.doctor().exits(0).says("check test: passes");
 }
