@@ -38,6 +38,8 @@ def idle(
 
     def github(request: Request) -> Response:
         asked.append(request.path)
+        if "/pulls" in request.path:
+            return Response("[]")
         if "/comments" not in request.path:
             return Response(json.dumps({"login": "bot"} if request.path == "/user" else issue))
         end = int(request.path.rpartition("page=")[2]) * PAGE
