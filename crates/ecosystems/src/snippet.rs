@@ -113,7 +113,9 @@ pub fn needs_a_frame(path: &str, symptom: &str) -> bool {
 
 /// The message of the one crash in a command's output.
 pub fn error_in(output: &str) -> Option<String> {
-    Errors::quoted("", output).of(0..0)?.symptoms().pop()
+    let errors = Errors::quoted("", output);
+    // An exception that is only mentioned would make unlike failures look the same.
+    errors.of(0..0).filter(|error| !error.is_open_ended)?.symptoms().pop()
 }
 
 /// Other people's comments often hold workarounds, and other bugs.

@@ -41,7 +41,7 @@ pub struct Quoted {
     pub line: usize,
     message: String,
     /// Whether `message` may run on into the reporter's own words.
-    is_open_ended: bool,
+    pub is_open_ended: bool,
 }
 
 impl Errors {

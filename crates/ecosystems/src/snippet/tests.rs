@@ -236,6 +236,12 @@ fn a_session_writes_the_file_that_it_shows_and_finds_the_built_program() {
 }
 
 #[test]
+fn an_exception_that_output_only_mentions_is_not_its_error() {
+    assert_eq!(error_in("KeyError: 1").as_deref(), Some("KeyError: 1"));
+    assert_eq!(error_in("E   assert 1 == 2\ntest_a.py:3: AssertionError"), None);
+}
+
+#[test]
 fn frames_are_the_projects_own_and_innermost_first() {
     let traces = [
         (
