@@ -1,6 +1,7 @@
 //! What reprobot asks of a language. The answers are in [`crate::languages`].
 
 use crate::detect::{Plan, Tree, main_language};
+use crate::layout::extension;
 use crate::results::{Listed, Tally};
 use crate::snippet::{Code, Pasted, Script};
 use crate::try_fix::{Candidate, Manifests};
@@ -98,4 +99,8 @@ impl Files {
         dependencies: "",
         read_to_try_fix: &[],
     };
+
+    pub fn is_source(&self, path: &str) -> bool {
+        self.extensions.split(' ').any(|it| Some(it) == extension(path))
+    }
 }

@@ -103,10 +103,9 @@ pub fn quotes_an_error(report: &Report) -> bool {
 
 /// Whether `symptom`, from the code at `path`, is the project's only if its trace says so.
 pub fn needs_a_frame(path: &str, symptom: &str) -> bool {
-    let extension = path.rsplit('.').next();
     is_bare_kind(symptom)
         || ALL.iter().any(|language| {
-            language.files.extensions.split(' ').any(|it| Some(it) == extension)
+            language.files.is_source(path)
                 && language.pasted.memory_faults.iter().any(|fault| symptom.contains(fault))
         })
 }

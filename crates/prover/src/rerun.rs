@@ -35,6 +35,9 @@ pub async fn failures_alone<'a>(
 
 /// `None` if the check cannot be narrowed, or no file of these tests is known.
 fn narrowed_to(tests: &[&TestId], check: &Check, tree: &Checkout) -> Option<Check> {
+    if tests.is_empty() || !check.run.contains(ONLY) {
+        return None;
+    }
     // The list is split into words by the shell.
     let is_plain =
         |path: &&String| path.chars().all(|it| it.is_alphanumeric() || "/._-".contains(it));
@@ -45,7 +48,7 @@ fn narrowed_to(tests: &[&TestId], check: &Check, tree: &Checkout) -> Option<Chec
         .map(|path| format!("{REPO}/{path}"))
         .collect();
     let list = Vec::from_iter(files).join(" ");
-    (!list.is_empty() && check.run.contains(ONLY))
+    (!list.is_empty())
         .then(|| Check { run: format!("export {ONLY}='{list}'\n{}", check.run), ..check.clone() })
 }
 

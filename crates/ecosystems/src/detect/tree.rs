@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::ops::Bound;
 
 use crate::ecosystem::Ecosystem;
-use crate::layout::extension;
 
 /// The tracked files of one commit, or of one of its folders.
 pub struct Tree<'a> {
@@ -38,8 +37,7 @@ impl<'a> Tree<'a> {
 
     /// The files that are in the ecosystem's language.
     pub(crate) fn sources(&self, ecosystem: &Ecosystem) -> impl Iterator<Item = &'a str> {
-        let known = ecosystem.files.extensions;
-        self.paths().filter(move |path| known.split(' ').any(|it| Some(it) == extension(path)))
+        self.paths().filter(|path| ecosystem.files.is_source(path))
     }
 
     pub(crate) fn has(&self, path: &str) -> bool {

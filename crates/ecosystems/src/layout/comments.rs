@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{COMMON, extension};
+use super::COMMON;
 use crate::languages::ALL;
 use crate::pattern::pattern;
 
@@ -12,8 +12,7 @@ pub(crate) const LIKE_C: &str = r#"(//.*|/\*(?s:.*?)\*/)|"""(?s:.*?)"""|"(?:\\.|
 /// Whether most of these bytes of `text`, white space aside, are in a comment or a docstring.
 pub fn is_in_comment(path: &str, text: &str, range: Range<usize>) -> bool {
     let mut languages = ALL.iter().map(|ecosystem| &ecosystem.files);
-    let own =
-        languages.find(|files| files.extensions.split(' ').any(|it| Some(it) == extension(path)));
+    let own = languages.find(|files| files.is_source(path));
     let weight = |part: Range<usize>| {
         let bytes = text.as_bytes().get(part.start.max(range.start)..part.end.min(range.end));
         bytes.unwrap_or_default().iter().filter(|byte| !byte.is_ascii_whitespace()).count()

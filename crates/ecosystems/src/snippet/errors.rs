@@ -36,6 +36,7 @@ pub struct Errors {
     main: Option<usize>,
 }
 
+#[derive(Clone)]
 pub struct Quoted {
     /// Where it is in the report, counted from 0.
     pub line: usize,
@@ -55,20 +56,25 @@ impl Errors {
                 .map(move |it| Quoted { line, ..it })
         });
         // A name in inline code is often only mentioned, as what is documented or caught.
-        let (named, quoted): (Vec<_>, _) = asides.partition(|it| is_bare_kind(&it.message));
-        let searches = [
-            messages(&lines, crash()),
-            quoted,
-            messages(&lines, pattern(SIGNAL)).into_iter().map(Quoted::capitalized).collect(),
-            messages(&lines, pattern(COMPLAINT)),
-            in_sentences(&observed, pattern(IN_A_SENTENCE)),
-            in_sentences(&[title], crash()),
-            in_sentences(&[title], pattern(IN_A_SENTENCE)),
-            named,
-            in_sentences(&[title], pattern(KIND)),
-            in_sentences(&observed, pattern(KIND)),
+        let (named, quoted): (Vec<_>, Vec<_>) = asides.partition(|it| is_bare_kind(&it.message));
+        // The surest first. Most reports need only that one.
+        let searches: [&dyn Fn() -> Vec<Quoted>; _] = [
+            &|| messages(&lines, crash()),
+            &|| quoted.clone(),
+            &|| messages(&lines, pattern(SIGNAL)).into_iter().map(Quoted::capitalized).collect(),
+            &|| messages(&lines, pattern(COMPLAINT)),
+            &|| in_sentences(&observed, pattern(IN_A_SENTENCE)),
+            &|| in_sentences(&[title], crash()),
+            &|| in_sentences(&[title], pattern(IN_A_SENTENCE)),
+            &|| named.clone(),
+            &|| in_sentences(&[title], pattern(KIND)),
+            &|| in_sentences(&observed, pattern(KIND)),
         ];
-        let all = searches.into_iter().find(|found| !found.is_empty()).unwrap_or_default();
+        let all = searches
+            .iter()
+            .map(|search| search())
+            .find(|found| !found.is_empty())
+            .unwrap_or_default();
 
         let chosen = |is_meant: &dyn Fn(&str) -> bool| {
             only(all.iter().enumerate().filter(|(_, error)| is_meant(&error.message)))

@@ -196,9 +196,11 @@ impl Trials<'_> {
     async fn keeps_as_many(&self, check: &Check, base: &CheckRun) -> Result<bool> {
         let prover = self.guard.prover;
         let tree = prover.build(&self.parts.rewritten(&prover.checkout).await?).await?;
+        if !builds(&prover.checkout, &tree) {
+            return Ok(false);
+        }
         let (run, _) = run_check_in(&tree, check).await?;
-        Ok(builds(&prover.checkout, &tree)
-            && run.count(Status::Passed) >= base.count(Status::Passed))
+        Ok(run.count(Status::Passed) >= base.count(Status::Passed))
     }
 
     /// Whether the check notices when the change's test files hold nonsense.

@@ -108,12 +108,12 @@ fn as_test(code: &str) -> String {
     let uncalled = functions.find(|it| code.matches(&format!("{}(", &it[1])).count() == 1);
     if code.contains("#[test]") || code.contains("::test]") {
         code.into()
-    } else if let Some(test) = uncalled.filter(|_| !code.contains("fn main(")) {
-        code.replacen(&test[0], &format!("#[test]\n{}", &test[0]), 1)
     } else if code.contains("fn main(") {
         format!(
             "{code}\n#[test]\nfn {TEST}() -> impl std::process::Termination {{\n    main()\n}}\n"
         )
+    } else if let Some(test) = uncalled {
+        code.replacen(&test[0], &format!("#[test]\n{}", &test[0]), 1)
     } else {
         let end = if code.trim_end().ends_with(')') { ";\n" } else { "" };
         let result = "std::result::Result<(), Box<dyn std::error::Error>>";
