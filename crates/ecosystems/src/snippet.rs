@@ -21,12 +21,14 @@ pub(crate) use self::pasted::{Code, Pasted, Script};
 pub(crate) use self::transcript::{Exchange, Prompts};
 use crate::detect::{Part, Tree, in_folder, parts};
 use crate::languages::ALL;
-use crate::pattern::plain;
+use crate::pattern::{pattern, plain};
 
 /// Each candidate costs a run.
 const MAX_CANDIDATES: usize = 6;
 /// Those past it are logs and listings. It bounds the work that one report can ask for.
 const MAX_BLOCKS: usize = 12;
+/// GitHub's button for code gives single ticks, and people paste whole programs between them.
+const TICKED_LINES: &str = r"^`([^`\n]*\n[^`]+)` *$";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Snippet {
@@ -121,7 +123,8 @@ pub fn error_in(output: &str) -> Option<String> {
 fn reporters_text(report: &Report) -> String {
     let follow_ups = report.comments.iter().filter(|it| Some(&it.author) == report.author.as_ref());
     let texts = [&report.body].into_iter().chain(follow_ups.map(|comment| &comment.body));
-    plain(&texts.map(String::as_str).collect::<Vec<_>>().join("\n\n"))
+    let text = plain(&texts.map(String::as_str).collect::<Vec<_>>().join("\n\n"));
+    pattern(TICKED_LINES).replace_all(&text, "```\n$1\n```").into()
 }
 
 /// The ways to run these blocks as one program, each with its rank. They are in one language.

@@ -16,6 +16,7 @@ const STATEMENT: &str =
     r"^\s*(?:[\w<>\[\], ]+ :?= \S|(?:new |await )?[\w.:$>-]+!?\(.*[)({,];?\s*(?:$|//|#))";
 /// Inline code that does something. With no literal among its arguments, it only names a function.
 const WHOLE_CALL: &str = r#"\(.*['"\d\[{].*\);?$"#;
+const LONG_COMMENT: &str = r#"^ */\*(?s:.*?)\*/|"""(?s:.*?)"""|(?<open>^ *(?:/\*|"""))"#;
 
 pub struct Block {
     /// Where it starts in the report, counted from 0.
@@ -47,7 +48,7 @@ pub fn runnable(markdown: &str, tree: &Tree) -> Vec<Vec<Block>> {
             }
             NodeValue::Paragraph => {
                 let paragraph = lines.get(first..end).unwrap_or_default();
-                let paragraph: Vec<_> = paragraph.iter().map(|line| without_ticks(line)).collect();
+                let paragraph: Vec<_> = paragraph.iter().map(|line| without_marks(line)).collect();
                 let starts_code =
                     |line: &&str| !line.starts_with('>') && language_of("", line, own).is_some();
                 if let Some(at) = paragraph.iter().position(starts_code) {
@@ -67,8 +68,9 @@ pub fn runnable(markdown: &str, tree: &Tree) -> Vec<Vec<Block>> {
     forms.into_iter().filter(|blocks| !blocks.is_empty()).collect()
 }
 
-/// Some people mark each line of their code as inline code.
-fn without_ticks(line: &str) -> &str {
+/// Some people list the lines of their code as steps, or mark each as inline code.
+fn without_marks(line: &str) -> &str {
+    let line = pattern(r"^(?:\d+[.)]|[-*]) +").find(line).map_or(line, |it| &line[it.end()..]);
     let inner = line.trim_end().strip_prefix('`').and_then(|rest| rest.strip_suffix('`'));
     inner.filter(|code| !code.contains('`')).unwrap_or(line)
 }
@@ -152,13 +154,21 @@ fn before_output(text: &str) -> String {
         let comments = |it: &Pasted| line.trim_start().starts_with(it.comment);
         let traces = |it: &Pasted| any_matches(it.preambles, line) || any_matches(it.frames, line);
         !languages().any(comments)
-            && (announces_crash(line.trim_start().trim_start_matches("=> "))
+            && (announces_crash(line.trim().trim_start_matches(['/', '*', '=', '>', ' ']))
                 || languages().any(traces))
     };
-    let lines: Vec<_> = text.lines().take_while(|line| !is_output(line)).collect();
+    let code: String = text.split_inclusive('\n').take_while(|line| !is_output(line)).collect();
+    let lines: Vec<_> = before_open_comment(&code).lines().collect();
     let indents = lines.iter().filter_map(|line| line.find(|letter| !matches!(letter, ' ' | '\t')));
     let indent = indents.min().unwrap_or(0);
     lines.iter().flat_map(|line| [line.get(indent..).unwrap_or_default(), "\n"]).collect()
+}
+
+/// Output that was pasted into a comment of several lines has taken the comment's end with it.
+fn before_open_comment(code: &str) -> &str {
+    let mut comments = pattern(LONG_COMMENT).captures_iter(code);
+    let open = comments.find_map(|groups| groups.name("open"));
+    &code[..open.map_or(code.len(), |it| it.start())]
 }
 
 /// `code` without the comments that quote `symptom`.

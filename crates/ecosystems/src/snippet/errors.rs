@@ -204,7 +204,8 @@ fn messages(text: &str, announcement: &Regex) -> Vec<Quoted> {
 
 /// The line without the marks of a quotation, of inline code, of a comment or of pytest.
 fn unquoted(line: &str) -> &str {
-    let line = line.trim().trim_start_matches("=> ").trim_start_matches(['>', '#', '/', ' ']);
+    let line = line.trim().trim_end_matches("*/").trim_start_matches("=> ");
+    let line = line.trim_start_matches(['>', '#', '/', ' ']).trim_start_matches("* ").trim_end();
     let line = line.strip_prefix("E  ").map_or(line, str::trim_start);
     line.strip_prefix('`')
         .and_then(|code| code.strip_suffix('`'))

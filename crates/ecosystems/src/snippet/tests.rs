@@ -46,6 +46,12 @@ fn of_chained_exceptions_the_last_is_the_symptom() {
 }
 
 #[test]
+fn a_trace_that_was_cut_in_mid_line_is_no_code() {
+    let body = "```\nimport a\na.f()\nline 4, in f\n    return 1 / n\nKeyError: 1\n```";
+    assert_eq!(only(body)[1], "import a\na.f()\n");
+}
+
+#[test]
 fn a_shell_session_runs_without_its_output_or_its_installs() {
     let body = "```console\n$ pip install a\n$ a \\\n  --all\na: error: no rows\n$ echo $?\n```";
     let code = "set -eo pipefail\na \\\n  --all\n";
@@ -86,6 +92,17 @@ fn the_code_never_holds_the_symptom() {
     let error = "\n`KeyError: 'x'`";
     assert_eq!(only(&format!("```py\nf()  # KeyError: 'x'\n```{error}"))[1], "f()  \n");
     assert_eq!(of("", &format!("```py\nexit(\"KeyError: 'x'\")\n```{error}")), Err(Lack::Code));
+}
+
+#[test]
+fn a_long_comment_that_holds_the_output_goes_with_it() {
+    for comment in ["/*\nTypeError: no\n*/", "/* TypeError: no */", "/**\n * TypeError: no\n */"] {
+        let [_, code, symptom] =
+            only(&format!("```js\n/* mine */\nrequire('a')()\n{comment}\n```"));
+        assert_eq!([code, symptom], ["/* mine */\nrequire('a')()\n", "TypeError: no"]);
+    }
+    let python = "```py\nimport a\na.f(\"\"\"\n\"\"\")\n\"\"\"\nKeyError: 1\n\"\"\"\n```";
+    assert_eq!(only(python)[1], "import a\na.f(\"\"\"\n\"\"\")\n");
 }
 
 #[test]
@@ -192,6 +209,23 @@ fn code_needs_no_fence() {
     );
     assert_eq!(of("", &format!("`x = 1`\n`f(x)`{error}")).unwrap()[0].files[0].1, "x = 1\nf(x)\n");
     assert_eq!(only(&format!("`g(x)` is fine, but `f('')` gives{error}"))[1], "f('')\n");
+}
+
+#[test]
+fn single_ticks_may_stand_for_a_fence() {
+    let code = "import a\n\ndef f():\n    a.f()\n\n    a.g()\nf()";
+    assert_eq!(only(&format!("`{code}`\n\nKeyError: 1"))[1], format!("{code}\n"));
+}
+
+#[test]
+fn code_may_be_listed_as_steps() {
+    let steps =
+        "To reproduce:\n1. from a import core\n2. `core.parse(x)`\n3. See error\n\nKeyError: 1";
+    let found = of("", steps).unwrap();
+    assert!(
+        found.iter().any(|it| it.files[0].1 == "from a import core\ncore.parse(x)\n"),
+        "{found:?}"
+    );
 }
 
 #[test]

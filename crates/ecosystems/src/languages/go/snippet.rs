@@ -22,15 +22,15 @@ pub const PASTED: Pasted = Pasted {
     ..Pasted::DEFAULT
 };
 
-const HEADER: &str = r#"^package \w+.*\n|^import (?:\([^)]*\)|.*)\n"#;
+const HEADER: &str = r#"^package \w+.*\n|^import ?(?:\([^)]*\)|.*)\n"#;
+const IMPORT: &str = r#"(?:import ?\(?\s*|^\s*)(?:([\w.]+) +)?"(.+?)""#;
 const DECLARATION: &str = r"^(?:type|func) [\w(].*\{\n(?s:.*?)^\}\n|^type .*\n|^func \w.*\}\n";
 const STANDARD: &str = "bufio bytes context encoding/base64 encoding/hex encoding/json errors fmt io io/ioutil log \
     math math/big net net/http net/url os reflect regexp sort strconv strings sync testing time";
 
 pub fn scripts(code: &Code) -> Vec<Script> {
     let (header, rest) = code.split(HEADER);
-    let imports = pattern(r"^package .*\n").replace_all(&header, "");
-    let imports = format!("{imports}{}", missing_imports(code, &header));
+    let imports = imports(code, &header);
     let tests = Vec::from_iter(code.names(r"^func (Test\w*)\("));
     if tests.is_empty() {
         let path = ".bot-artifacts/repro.go";
@@ -71,19 +71,54 @@ fn with_main(code: &str) -> String {
     format!("{declarations}\nfunc main() {{\n{statements}{uses}}}\n")
 }
 
-fn missing_imports(code: &Code, header: &str) -> String {
-    if header.contains("import") {
-        return String::new();
-    }
+/// The imports that the code uses, whichever of them the reporter wrote: Go allows no more and no fewer.
+fn imports(code: &Code, header: &str) -> String {
     let module = module_of(code.tree);
     let own = packages(code).into_iter().map(|(name, prefix)| {
         (name, format!("{module}/{prefix}").trim_end_matches('/').to_owned())
     });
     let standard = STANDARD.split_whitespace().map(|path| (file_name(path).into(), path.into()));
     let mut known: IndexMap<String, String> = standard.chain(own).collect();
+
+    let mut as_written = String::new();
+    for groups in pattern(IMPORT).captures_iter(header) {
+        let (alias, path) = (groups.get(1).map(|it| it.as_str()), in_module(&groups[2], &module));
+        let known_name = known.iter().find(|(_, known)| **known == path).map(|it| it.0.clone());
+        match (alias, known_name) {
+            (None, Some(_)) => {}
+            (Some(alias), _) if !matches!(alias, "_" | ".") => {
+                drop(known.insert(alias.into(), path))
+            }
+            _ => {
+                known.shift_remove(file_name(&path));
+                as_written += &format!("import {} {path:?}\n", alias.unwrap_or_default());
+            }
+        }
+    }
     let (used, variables) = (code.names(r"(\w+)\.[A-Z][\w.]*"), code.names(r"(\w+)(?:, \w+)* :="));
-    known.retain(|name, _| used.contains(name.as_str()) && !variables.contains(name.as_str()));
-    known.values().map(|path| format!("import {path:?}\n")).collect()
+    known.retain(|name, path| {
+        let is_shadowed =
+            variables.contains(name.as_str()) && !header.contains(&format!("{path}\""));
+        used.contains(name.as_str()) && !is_shadowed
+    });
+    known
+        .iter()
+        .map(|(name, path)| format!("import {name} {path:?}\n"))
+        .chain([as_written])
+        .collect()
+}
+
+/// `path` in this module, if it names the project as a fork, another major version or a clone's URL does.
+fn in_module(path: &str, module: &str) -> String {
+    let parts = |path| {
+        let groups =
+            pattern(r"^\w+\.\w+/[^/]+/([^/]+?)(?:\.git)?(?:/v\d+)?(/.*)?$").captures(path)?;
+        Some((groups[1].to_lowercase(), groups.get(2).map_or("", |it| it.as_str())))
+    };
+    match (parts(path), parts(module)) {
+        (Some((name, inner)), Some((own, ""))) if name == own => format!("{module}{inner}"),
+        _ => path.into(),
+    }
 }
 
 /// The name and the folder of each of the project's packages, the outermost first.

@@ -14,7 +14,7 @@ pub const PASTED: Pasted = Pasted {
         telltale: r"\w",
     }),
     comment: "#",
-    preambles: &[r"Traceback \(most recent", r"^-{20,}$"],
+    preambles: &[r"Traceback \(most recent", r"^-{20,}$", r"\bline \d+, in \S+$"],
     crashes: &[
         r"^((?:[\w.]*(?:Error|Exception)|\w+\.error|(?:[a-z_]\w*\.)+[A-Z]\w+): \S.*)",
         r"^([\w.]+Error|StopIteration):?$",
@@ -60,6 +60,8 @@ const STANDARD_NAMES: [(&str, &str); 7] = [
         "Any Callable Dict Generic List Literal NamedTuple Optional Set Tuple TypeVar Union",
     ),
 ];
+const ALIASES: [(&str, &str); 4] =
+    [("dt", "datetime"), ("np", "numpy"), ("nx", "networkx"), ("pd", "pandas")];
 /// How many of the project's files are searched for a name's definition.
 const FILES_READ: usize = 60;
 
@@ -123,6 +125,8 @@ fn missing_imports(code: &Code) -> String {
         let used = words(names).filter(|name| missing.contains(name));
         lines.extend(used.map(|name| format!("from {module} import {name}\n")));
     }
+    let aliases = ALIASES.iter().filter(|(alias, _)| missing.contains(alias));
+    lines.extend(aliases.map(|(alias, module)| format!("import {module} as {alias}\n")));
     lines
 }
 

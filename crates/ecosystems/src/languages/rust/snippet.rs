@@ -1,6 +1,6 @@
 //! Makes a test of pasted Rust, in the crate that it uses.
 
-use toml::Table;
+use toml::{Table, Value};
 
 use crate::layout::is_aside;
 use crate::pattern::pattern;
@@ -28,6 +28,13 @@ pub const PASTED: Pasted = Pasted {
 
 const TEST: &str = "reported_crash";
 const OWN_CRATE: &str = ".bot-artifacts/repro";
+/// What people use without showing the import, with its module.
+const STANDARD: [(&str, &str); 4] = [
+    ("BTreeMap", "collections"),
+    ("Cursor", "io"),
+    ("HashMap", "collections"),
+    ("HashSet", "collections"),
+];
 
 struct Crate {
     /// Empty at the root, and else ends in `/`.
@@ -36,6 +43,8 @@ struct Crate {
     name: String,
     package: String,
     has_features: bool,
+    /// Those that have a version, which a user's crate could ask for too.
+    dependencies: Table,
 }
 
 pub fn scripts(code: &Code) -> Vec<Script> {
@@ -48,9 +57,22 @@ pub fn scripts(code: &Code) -> Vec<Script> {
     // Documentation hides lines of its examples behind `# `.
     let mut text = as_test(&pattern(r"^# ").replace_all(code.text, ""));
     let is_library = code.tree.has(&format!("{prefix}src/lib.rs")) || named.contains(name.as_str());
-    if is_library && !code.names(r"extern crate (\w+)").contains(name.as_str()) {
+    let mut others = used.dependencies.clone();
+    others.retain(|package, _| named.contains(&*package.replace('-', "_")));
+    let crates = others.keys().map(|package| package.replace('-', "_"));
+    for name in crates.chain(is_library.then(|| name.clone())) {
         // In the 2015 edition, `use` finds only the crates that were declared.
-        text += &format!("\nextern crate {name};\n");
+        if !code.names(r"extern crate (\w+)").contains(name.as_str()) {
+            text += &format!("\nextern crate {name};\n");
+        }
+    }
+    let missing = STANDARD.iter().filter(|(name, _)| {
+        code.has(&format!(r"[^:\w]{name}::"))
+            && !code.has(&format!(r"\b(?:use .*|struct )\b{name}\b"))
+    });
+    text.extend(missing.map(|(name, module)| format!("use std::{module}::{name};\n")));
+    if code.has(r"::from_str\(") {
+        text += "#[allow(unused_imports)]\nuse std::str::FromStr as _;\n";
     }
     if is_library && !code.names(r"\buse (\w+)").contains(name.as_str()) {
         let root = code.tree.text(&format!("{prefix}src/lib.rs"));
@@ -67,23 +89,25 @@ pub fn scripts(code: &Code) -> Vec<Script> {
     let with_features = has_features.then(|| format!("{command} --all-features"));
     let path = format!("{prefix}tests/{TEST}.rs");
     let inside = |command| Script::new(&path, &text, command);
-    let outside = is_library.then(|| in_a_crate_of_its_own(&text, used));
+    let outside = is_library.then(|| in_a_crate_of_its_own(&text, used, others));
     [inside(command)].into_iter().chain(outside).chain(with_features.map(inside)).collect()
 }
 
 /// As a user's crate, it does without the development dependencies, which may no longer compile.
-fn in_a_crate_of_its_own(test: &str, Crate { prefix, package, .. }: &Crate) -> Script {
-    let manifest = format!(
-        "[package]\nname = \"repro\"\nversion = \"0.0.0\"\nedition = \"2021\"\n\n[workspace]\n\n\
-         [dependencies]\n{package:?} = {{ path = {:?} }}\n",
-        format!("../../{prefix}")
-    );
+fn in_a_crate_of_its_own(test: &str, used: &Crate, mut dependencies: Table) -> Script {
+    let path = format!("../../{}", used.prefix);
+    dependencies.insert(used.package.clone(), toml::toml!(path = path).into());
+    let manifest = toml::toml! {
+        package = { name = "repro", version = "0.0.0", edition = "2021" }
+        workspace = {}
+        dependencies = dependencies
+    };
     let command = format!(
         "cp Cargo.lock {OWN_CRATE} && RUST_BACKTRACE=1 cargo test --quiet --offline --lib \
          --manifest-path {OWN_CRATE}/Cargo.toml --target-dir target"
     );
     Script::new(&format!("{OWN_CRATE}/src/lib.rs"), test, command)
-        .with(&format!("{OWN_CRATE}/Cargo.toml"), manifest)
+        .with(&format!("{OWN_CRATE}/Cargo.toml"), manifest.to_string())
 }
 
 fn crates(code: &Code) -> Vec<Crate> {
@@ -93,7 +117,13 @@ fn crates(code: &Code) -> Vec<Crate> {
         let manifest: Table = code.tree.text(path).parse().ok()?;
         let name_of = |table| manifest.get(table)?.get("name")?.as_str();
         let package = name_of("package")?;
+        let listed = manifest.get("dependencies").and_then(Value::as_table).into_iter().flatten();
+        let has_version = |(_, it): &(&String, &Value)| it.is_str() || it.get("version").is_some();
+        let plain = listed
+            .filter(has_version)
+            .map(|(name, it)| (name.clone(), it.get("version").unwrap_or(it).clone()));
         Some(Crate {
+            dependencies: plain.collect(),
             prefix,
             name: name_of("lib").unwrap_or(package).replace('-', "_"),
             package: package.into(),

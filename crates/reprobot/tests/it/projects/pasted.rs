@@ -104,3 +104,26 @@ fn a_name_is_imported_from_where_the_project_has_it() {
         2,
     );
 }
+
+#[test]
+fn go_gets_the_imports_that_it_uses_from_this_module_under_any_name() {
+    let files = [
+        ("go.mod", "module example.test/acme/fair/v2\n\ngo 1.20\n"),
+        ("fair.go", "package fair\n\nfunc Share(of int) int { return 100 / of }\n"),
+    ];
+    let imports = "import (\n\t\"os\"\n\t\"example.test/fork/fair.git\"\n)";
+    let error = "panic: runtime error: integer divide by zero";
+    let report = format!("```go\n{imports}\nfmt.Println(fair.Share(0))\n```\n{error}");
+    crashes_at(&findings(&files, &report), "fair.go", 3);
+}
+
+#[test]
+fn rust_may_use_the_crates_dependencies_and_the_usual_imports() {
+    let files = [
+        ("Cargo.toml", "[package]\nname = 'halves'\nversion = '0.1.0'\n[dependencies]\nitoa = '1'"),
+        ("src/lib.rs", "pub fn share(of: usize) -> usize {\n    100 / of\n}"),
+    ];
+    let code = "use itoa::Buffer;\nBuffer::new().format(share(HashSet::<u8>::new().len()))";
+    let report = format!("```rust\n{code}\n```\n`attempt to divide by zero`");
+    crashes_at(&findings(&files, &report), "src/lib.rs", 2);
+}
