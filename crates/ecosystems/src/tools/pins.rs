@@ -1,13 +1,16 @@
 //! Which version of a tool a repository asks for: in a version file, its CI, or its manifest.
 
+use yaml_serde::Value;
+
 use super::{Tool, Version, Versions};
-use crate::ci::Job;
+use crate::ci::{Job, items, scalar};
 use crate::detect::{Plan, Tree};
 use crate::pattern::pattern;
 
 const MISE_FILES: [&str; 3] = ["mise.toml", ".mise.toml", ".config/mise.toml"];
 /// What a version file may hold in place of a number.
 const MOVING_NAMES: [&str; 6] = ["lts", "latest", "stable", "node", "current", "system"];
+const OLDEST_PYTHON: &str = "3.7";
 const JAVA_SOURCE: &str =
     r"<(?:maven\.compiler\.(?:release|source)|java\.version|release|source)>(?:1\.)?([0-9]+)<";
 
@@ -20,6 +23,8 @@ struct Places {
     managed_as: &'static [&'static str],
     /// The input of the CI's set-up step.
     input: &'static str,
+    /// Its list in `.travis.yml`.
+    travis: &'static str,
     /// Files, each with a pattern whose first group is one version.
     pinned: &'static [(&'static str, &'static str)],
     /// The same, for the lowest version that will do.
@@ -35,6 +40,7 @@ const NOWHERE: Places = Places {
     files: &[],
     managed_as: &[],
     input: "",
+    travis: "",
     pinned: &[],
     lowest: &[],
     dropped: &[],
@@ -47,6 +53,7 @@ const PLACES: &[Places] = &[
         files: &[".python-version"],
         managed_as: &["python"],
         input: "python-version",
+        travis: "python",
         pinned: &[("Pipfile", r#"^python_version\s*=\s*"(.+?)""#), ("runtime.txt", "^python-(.+)")],
         ranges: &[
             ("pyproject.toml", r#"^(?:requires-python|python)\s*=\s*["'](.+?)["']"#),
@@ -138,7 +145,7 @@ pub(crate) fn pin(plan: &mut Plan, tree: &Tree, jobs: &[Job]) {
         match places.pinned(tree) {
             Ok(pinned) => {
                 let range = places.range(tree);
-                let asked = pinned.or_else(|| places.tested(jobs, range.as_ref())).or(range);
+                let asked = pinned.or_else(|| places.tested(jobs, tree, range.as_ref())).or(range);
                 plan.project.tools.extend(asked.map(|versions| (tool.to_owned(), versions)));
             }
             Err(file) => {
@@ -192,14 +199,28 @@ impl Places {
     }
 
     /// The versions that the CI tests with.
-    fn tested(&self, jobs: &[Job], range: Option<&Versions>) -> Option<Versions> {
+    fn tested(&self, jobs: &[Job], tree: &Tree, range: Option<&Versions>) -> Option<Versions> {
         let mut series = Vec::new();
-        for text in jobs.iter().flat_map(|job| job.inputs(self.input)) {
+        let older_ci = jobs.is_empty().then(|| self.on_travis(tree)).into_iter().flatten();
+        for text in jobs.iter().flat_map(|job| job.inputs(self.input)).chain(older_ci) {
             let version = self.version(&text).filter(|version| !series.contains(version));
             series
                 .extend(version.filter(|version| range.is_none_or(|range| range.touches(version))));
         }
         (!series.is_empty()).then(|| Versions::any_of(series))
+    }
+
+    /// A project that is still tested there is old, and today's Python has dropped what it uses.
+    /// Releases that can no longer install a package stand for the first that can.
+    fn on_travis(&self, tree: &Tree) -> Vec<String> {
+        let file: Value = yaml_serde::from_str(&tree.text(".travis.yml")).unwrap_or_default();
+        let included = ["matrix", "jobs"].into_iter().flat_map(|key| items(&file[key]["include"]));
+        let listed = items(&file[self.travis]).chain(included.map(|job| &job[self.travis]));
+        let usable = |text: String| match pattern(r"^3\.[0-6]\b").is_match(&text) {
+            true => Some(OLDEST_PYTHON.into()),
+            false => text.starts_with('3').then_some(text),
+        };
+        listed.filter_map(scalar).filter_map(usable).collect()
     }
 
     /// The series of a version that is written as `v20.1.0`, `ruby-3.3.0` or `temurin-21.0.2+13`.

@@ -35,6 +35,14 @@ fn a_version_file_comes_before_the_ci_and_the_ci_before_the_manifest() {
 }
 
 #[test]
+fn a_project_that_was_last_tested_on_travis_gets_a_python_of_its_time() {
+    let travis =
+        (".travis.yml", "python: [2.7, '3.5', 3.6, pypy3]\njobs:\n  include: [{python: 3.8}]");
+    needs(&[("setup.py", ""), travis], "python", "3.7|3.8");
+    needs(&[PYTHON, MATRIX, travis], "python", "3.10|3.12");
+}
+
+#[test]
 fn each_language_has_its_own_places() {
     needs(&[NODE], "nodejs", ">=20,<21|>=22");
     needs(&[NODE, (".nvmrc", "v22.3.0\r\n")], "nodejs", "22");

@@ -7,7 +7,7 @@ use crate::project::ONLY;
 
 /// Outside the checkout, where no tool mistakes it for the project's code.
 const VENV: &str = "$HOME/venv";
-const CONFIG_FILES: [&str; 4] = ["pyproject.toml", "setup.cfg", "setup.py", "tox.ini"];
+const CONFIG_FILES: [&str; 4] = ["pyproject.toml", "setup.py", "setup.cfg", "tox.ini"];
 /// In order of preference: `dev` tends to hold much that tests do not need.
 pub(super) const TEST_NAMES: [&str; 5] = ["test", "tests", "testing", "dev", "development"];
 
@@ -148,10 +148,24 @@ fn pip_steps(tree: &Tree, metadata: &Metadata, package: Option<&str>) -> Vec<Str
             None => vec![install(".")],
         };
         let needs = metadata.requirements();
-        let needs = if needs.is_empty() { String::new() } else { pip_all(&needs) + " && " };
-        steps.push(first_of(installs.into_iter().chain(package.map(|it| uninstalled(it, &needs)))));
+        let first = if needs.is_empty() { String::new() } else { pip_all(&needs) + " && " };
+        steps.push(first_of(installs.into_iter().chain(package.map(|it| uninstalled(it, &first)))));
+        if let Some(package) = package.filter(|_| !metadata.is_native) {
+            let dated = metadata.pinned(&dependencies_of_its_day(tree));
+            let dated = format!("{{ {} && {dated}; }}", pip("uv"));
+            steps.push(first_of([imports(package), dated, "true".into()]));
+        }
     }
     steps
+}
+
+/// Installs the releases that were the newest when the commit was made. A later one may have dropped
+/// what the project uses.
+fn dependencies_of_its_day(tree: &Tree) -> String {
+    let manifest = CONFIG_FILES.into_iter().find(|file| tree.has(file)).unwrap_or_default();
+    format!(
+        r#"uv pip install -q --reinstall --exclude-newer "$(git log -1 --format=%cI)" -r {manifest}"#
+    )
 }
 
 fn pip(arguments: &str) -> String {

@@ -1,4 +1,5 @@
 use super::sample::Sample;
+use crate::support::Repo;
 
 const TESTS: (&str, &str) = (
     "tests/test_a.py",
@@ -29,6 +30,23 @@ fn poetry_installs_an_application_in_a_folder() {
     ])
     .lists_tests(1)
     .crashes("\nIn [1]: each(0)", "ZeroDivisionError: division by zero", ("api/shares.py", 2));
+}
+
+#[test]
+fn an_old_commit_that_todays_dependencies_break_gets_those_of_its_day() {
+    let sample = Sample::new(&[
+        (
+            "pyproject.toml",
+            "[project]\nname = 'signs'\nversion = '1'\ndependencies = ['itsdangerous']",
+        ),
+        ("signs/__init__.py", "from itsdangerous import json\ndef first(of): return of[0]"),
+    ]);
+    Repo { path: sample.machine.path("repo") }.date_last_commit("2020-01-01T00:00:00Z");
+    sample.crashes(
+        "py\nfirst([])",
+        "IndexError: list index out of range",
+        ("signs/__init__.py", 2),
+    );
 }
 
 #[test]

@@ -21,11 +21,21 @@ impl Repo {
     /// Runs git, whatever the user's own settings, and returns what it printed.
     #[track_caller]
     pub fn git(&self, args: &[&str]) -> String {
+        self.git_with(args, [])
+    }
+
+    pub fn date_last_commit(&self, date: &str) {
+        self.git_with(&["commit", "--amend", "--no-edit"], [("GIT_COMMITTER_DATE", date)]);
+    }
+
+    #[track_caller]
+    fn git_with<const N: usize>(&self, args: &[&str], env: [(&str, &str); N]) -> String {
         let mut git = Command::new("git");
         git.current_dir(&self.path)
             .env_clear()
             .env("PATH", std::env::var_os("PATH").unwrap())
             .env("GIT_CONFIG_NOSYSTEM", "1")
+            .envs(env)
             .args(["-c", "user.name=test", "-c", "user.email=test@example.invalid"])
             .args(args);
         Ran::of(&mut git).exits(0).stdout.trim_end().to_owned()
