@@ -5,7 +5,9 @@
 //! last, so a crash leaves nothing that could be mistaken for a prepared tree.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::fs::{self, File};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -164,9 +166,7 @@ impl Draft {
     /// Freezes the tree. Every sandbox that ran in it must have been stopped.
     pub async fn finish(self, reusable: bool) -> Result<Prepared> {
         let finish = move || {
-            let files = WalkDir::new(&self.entry.path).into_iter().flatten();
-            let size = files.filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum();
-            let label = Label { commit: self.commit, reusable, bytes: size };
+            let label = Label { commit: self.commit, reusable, bytes: size_of(&self.entry.path) };
             fs::write(
                 self.entry.path.join(LABEL),
                 serde_json::to_vec(&label).expect("plain data"),
@@ -177,6 +177,13 @@ impl Draft {
         };
         tokio::task::spawn_blocking(finish).await.map_err(std::io::Error::from)?
     }
+}
+
+/// A file counts once, however many names it has: pnpm, uv and Cargo link to their stores.
+fn size_of(folder: &Path) -> u64 {
+    let files = WalkDir::new(folder).into_iter().flatten().filter_map(|file| file.metadata().ok());
+    let mut seen = HashSet::new();
+    files.filter(|file| file.nlink() == 1 || seen.insert(file.ino())).map(|file| file.len()).sum()
 }
 
 /// Deletes unfinished entries, and then the least recently used until the cache fits its limit.
@@ -248,5 +255,19 @@ impl Prepared {
 
     fn note(&self, key: &str) -> PathBuf {
         self.entry.path.join(hex::encode(&Sha256::digest(key)[..12]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_with_two_names_counts_once() {
+        let folder = tempfile::tempdir().unwrap();
+        let [one, other] = ["one", "other"].map(|name| folder.path().join(name));
+        fs::write(&one, [0; 1_000_000]).unwrap();
+        fs::hard_link(one, other).unwrap();
+        assert_eq!(size_of(folder.path()) / 1_000_000, 1);
     }
 }
