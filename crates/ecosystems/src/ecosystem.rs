@@ -23,6 +23,8 @@ pub struct Ecosystem {
     pub reported_tests: fn(&str) -> Option<Listed>,
     /// The sum of the summaries that the language's runners printed in a command's output.
     pub tally: fn(&str) -> Option<Tally>,
+    /// Where a runner names a suite by something other than its file: see [`crate::results::target`].
+    pub target: for<'a> fn(suite: &str, path: &'a str) -> Option<&'a str>,
     pub pasted: Pasted,
     /// The ways to run code that a reporter pasted, the likeliest first.
     pub scripts: fn(&Code) -> Vec<Script>,
@@ -41,6 +43,7 @@ impl Ecosystem {
         printed_tests: |_| Listed::new(),
         reported_tests: |_| None,
         tally: |_| None,
+        target: |_, _| None,
         pasted: Pasted::DEFAULT,
         scripts: |_| Vec::new(),
         try_fix: |_, _| None,

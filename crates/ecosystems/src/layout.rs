@@ -133,7 +133,7 @@ pub(crate) fn is_aside(path: &str) -> bool {
     ASIDE.matches(path) || TESTS.matches(path) || FOREIGN.matches(path)
 }
 
-pub(crate) fn file_name(path: &str) -> &str {
+pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 

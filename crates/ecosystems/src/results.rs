@@ -45,6 +45,14 @@ pub fn parse_report(text: &str) -> Option<Tests> {
     parse_junit(text).or_else(|| own_format().map(distinct))
 }
 
+/// What a runner must be given to run `suite`, if the test file at `path` is part of that suite.
+/// Most name a suite by its file, from the root or from a package.
+pub fn target<'a>(suite: &str, path: &'a str) -> Option<&'a str> {
+    let is_named = |part: &str| format!("/{path}").ends_with(&format!("/{part}"));
+    let by_language = || ALL.iter().find_map(|ecosystem| (ecosystem.target)(suite, path));
+    suite.split(" > ").any(is_named).then_some(path).or_else(by_language)
+}
+
 /// Numbers the tests that a runner gives one name, so that none hides another.
 fn distinct(listed: Listed) -> Tests {
     let mut seen = HashMap::new();
@@ -106,5 +114,21 @@ impl fmt::Display for TestId {
             "" => f.write_str(&self.name),
             suite => write!(f, "{suite} > {}", self.name),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_suite_leads_to_what_runs_it() {
+        let runs_itself = |suite, path| target(suite, path) == Some(path);
+        assert!(runs_itself("tests/a.test.ts > parsing", "packages/core/tests/a.test.ts"));
+        assert!(runs_itself("tests.test_a.Case", "tests/test_a.py"));
+        assert_eq!(target("example.test/m/net/url", "net/url/a_test.go"), Some("net/url"));
+        assert_eq!(target("example.test/m/net", "net/url/a_test.go"), None);
+        assert_eq!(target("tests.test_ab", "tests/test_a.py"), None);
+        assert_eq!(target("a.test.js", "data.test.js"), None);
     }
 }

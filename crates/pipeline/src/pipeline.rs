@@ -153,6 +153,10 @@ async fn stages(run: &mut Run<'_>, prover: &Prover, session: &Session) -> Result
         }
     })
     .await?;
+    // A proven fix is worth more now than with its culprit in a few minutes.
+    if conclusion.0 == Outcome::Fixed {
+        search.hurry();
+    }
     if_possible(session, search.finish(run)).await;
     Ok(conclusion)
 }

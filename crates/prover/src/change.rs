@@ -116,7 +116,7 @@ async fn rule(
         prover: &prover,
         edit,
         product,
-        built: None,
+        with_new_tests: None,
         shipped: &shipped,
         removal: Removal::Any,
         failing: None,

@@ -14,7 +14,8 @@ use crate::CheckRun;
 
 const MAX_REPORT_BYTES: u64 = 128 << 20;
 
-pub async fn run_check(shell: &mut Shell, check: &Check) -> Result<(CheckRun, Output)> {
+pub(crate) async fn run_check_in(tree: &Checkout, check: &Check) -> Result<(CheckRun, Output)> {
+    let shell = &mut tree.shell(&Changes::new()).await??;
     if let Some(report) = &check.junit {
         // One that set-up or the build left would pass for this run's.
         shell.run_internal(reports(report, "-delete")).await?;
@@ -28,8 +29,13 @@ pub async fn run_check(shell: &mut Shell, check: &Check) -> Result<(CheckRun, Ou
     Ok((CheckRun { passed: output.succeeded(), tests, tally: tally(text) }, output))
 }
 
-pub(crate) async fn run_check_in(tree: &Checkout, check: &Check) -> Result<(CheckRun, Output)> {
-    run_check(&mut tree.shell(&Changes::new()).await??, check).await
+/// Runs a check at the base commit, and keeps its result for later runs.
+pub async fn run_and_keep(base: &Checkout, check: &Check) -> Result<(CheckRun, Output)> {
+    let (run, output) = run_check_in(base, check).await?;
+    if matches!(output.end, End::Exited(_)) {
+        base.remember(&key(check), &serde_json::to_vec(&run)?)?;
+    }
+    Ok((run, output))
 }
 
 /// Applies `find`'s `action` to the report at `place`, or to each XML file in that folder.
@@ -70,6 +76,10 @@ impl BaseChecks {
         self.runs.get(name)?.get()
     }
 
+    pub(crate) fn all_known(&self) -> impl Iterator<Item = &CheckRun> {
+        self.runs.values().filter_map(OnceCell::get)
+    }
+
     /// Runs the checks that a change to `paths` would need, unless that is done.
     pub async fn run_for(&self, paths: &[&str]) -> Result<()> {
         for (name, check) in &self.base.project().checks {
@@ -98,12 +108,7 @@ impl BaseChecks {
     }
 
     pub(crate) async fn run_afresh(&self, name: &str) -> Result<CheckRun> {
-        let check = &self.base.project().checks[name];
-        let (run, output) = run_check_in(&self.base, check).await?;
-        if matches!(output.end, End::Exited(_)) {
-            self.base.remember(&key(check), &serde_json::to_vec(&run)?)?;
-        }
-        Ok(run)
+        Ok(run_and_keep(&self.base, &self.base.project().checks[name]).await?.0)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Whether one of the project's checks is worse with a change than without it.
 
+use std::collections::BTreeSet;
+
 use reprobot_ecosystems::results::{Status, Tally, TestId, Tests};
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +35,21 @@ impl CheckRun {
         self.tests.iter().flatten().filter(move |(_, test)| **test == status).map(|(id, _)| id)
     }
 
+    pub fn suites(&self) -> BTreeSet<&str> {
+        self.tests.iter().flatten().map(|(id, _)| &*id.suite).collect()
+    }
+
+    /// The tests that fail here, and did not in `base`.
+    pub fn failures_beyond<'a>(&'a self, base: &Self) -> impl Iterator<Item = &'a TestId> {
+        self.with_status(Status::Failed).filter(|id| base.status(id) != Some(Status::Failed))
+    }
+
+    /// This run, with the results of `part`, a later run of some of its tests.
+    pub fn updated_by(&self, part: &Self) -> Self {
+        let tests = self.tests.iter().chain(&part.tests).flatten();
+        Self { tests: Some(tests.map(|(id, it)| (id.clone(), *it)).collect()), ..self.clone() }
+    }
+
     /// A runner can exit 0 and still report a failure.
     pub fn is_clean(&self) -> bool {
         self.passed && self.tests.iter().flatten().all(|(_, test)| *test != Status::Failed)
@@ -49,9 +66,10 @@ impl CheckRun {
 
     /// Each way in which this run is worse than `base`. `removed` are the tests that are meant to go.
     pub fn regressions(&self, base: &Self, removed: &[&str]) -> Vec<String> {
-        let mut found = match &base.tests {
+        let mut found: Vec<_> = match &base.tests {
             Some(before) => {
-                regressions(self.tests.as_ref().unwrap_or(&Tests::new()), before, removed)
+                let broken = self.failures_beyond(base).map(now_fails);
+                broken.chain(self.losses(before, removed)).collect()
             }
             None => {
                 let lost = base.count(Status::Passed).saturating_sub(self.count(Status::Passed));
@@ -93,23 +111,18 @@ impl CheckRun {
             _ => base.tally.map(|_| self.count(Status::Passed).min(base.count(Status::Passed))),
         }
     }
-}
 
-fn regressions(now: &Tests, before: &Tests, removed: &[&str]) -> Vec<String> {
-    let broken =
-        now.iter().filter(|(id, test)| **test == Status::Failed && before.get(id) != Some(test));
-    let mut found: Vec<_> = broken.map(|(id, _)| now_fails(id)).collect();
-    for (id, was) in
-        before.iter().filter(|(id, test)| **test != Status::Skipped && !id.is_among(removed))
-    {
-        match now.get(id) {
-            None if *was == Status::Failed && id.is_load_failure() => {}
-            None => found.push(format!("`{}` has vanished", id.name)),
-            Some(Status::Skipped) => found.push(format!("`{}` is now skipped", id.name)),
-            Some(_) => {}
-        }
+    /// The tests of `before` that no longer run.
+    fn losses(&self, before: &Tests, removed: &[&str]) -> impl Iterator<Item = String> {
+        let ran =
+            before.iter().filter(|(id, was)| **was != Status::Skipped && !id.is_among(removed));
+        ran.filter_map(|(id, was)| match self.status(id) {
+            None if *was == Status::Failed && id.is_load_failure() => None,
+            None => Some(format!("`{}` has vanished", id.name)),
+            Some(Status::Skipped) => Some(format!("`{}` is now skipped", id.name)),
+            Some(_) => None,
+        })
     }
-    found
 }
 
 pub(crate) fn now_fails(test: &TestId) -> String {

@@ -45,7 +45,7 @@ pub async fn prove(
     let passing =
         witness::find(prover, failing, &edit, edit.product(base, is_held), "the fix").await?;
     for example in counterexamples {
-        example.ensure_passes_in(&passing.tree, RUNS).await?;
+        example.ensure_passes_in(&prover.build(&passing.tree.changes).await?, RUNS).await?;
     }
     let shipped = as_shipped(prover, failing, &edit, &passing).await?;
 
@@ -54,7 +54,7 @@ pub async fn prove(
         prover,
         edit: &edit,
         product: &passing.product,
-        built: (!passing.has_edited_tests).then_some(&passing.tree),
+        with_new_tests: (!passing.has_edited_tests).then_some(&passing.tree.changes),
         shipped: &shipped,
         removal: Removal::Of(removed),
         failing: Some(failing),
@@ -110,12 +110,13 @@ async fn as_shipped(
     }
     let mut with_scratch = edit.new.clone();
     with_scratch.extend(scratch.clone());
-    if with_scratch == passing.tree.changes {
+    if passing.is_built && with_scratch == passing.tree.changes {
         return Ok(passing.tree.with(&scratch.into_keys().map(|path| (path, None)).collect()));
     }
 
     let shipped = prover.build(&edit.new).await?;
-    ensure_builds(base, &shipped, "the fix's tests")?;
+    let subject = if passing.is_built { "the fix's tests" } else { "the fix" };
+    ensure_builds(base, &shipped, subject)?;
     if !Edit::of(base, shipping.clone()).await?.survives_in(&edit.new) {
         let mut rewritten = files.clone();
         rewritten.extend(shipping.keys().map(|path| (path.clone(), edit.new[path].clone())));
@@ -136,10 +137,7 @@ async fn as_shipped(
             "Put it back, or add an exception for it to .gitignore.",
         ),
         _ => refuse(
-            format!(
-                "With the fix's tests, the reproduction {}.",
-                experiment.shortfall(&seen.output)
-            ),
+            format!("With {subject}, the reproduction {}.", experiment.shortfall(&seen.output)),
             experiment.evidence(&seen.output),
         ),
     }

@@ -12,8 +12,8 @@ use reprobot_workspace::{Checkout, excerpt};
 use crate::checks::{is_reached, run_check_in};
 use crate::comparison::now_fails;
 use crate::edit::{Edit, contents, garbled, tests_for};
+use crate::narrowing::{failures_alone, has_tests_in, is_any_shared, with_files_rerun};
 use crate::reproduction::Failing;
-use crate::rerun::failures_alone;
 use crate::ruling::refuse;
 use crate::{CheckRun, Prover, Result, Sighting};
 
@@ -26,8 +26,8 @@ pub(crate) struct Guard<'a> {
     pub edit: &'a Edit,
     /// The change without its tests.
     pub product: &'a Changes,
-    /// A tree that is built with `product` and with the old tests, if there is one.
-    pub built: Option<&'a Checkout>,
+    /// `product` with tests that leave the old ones whole, if that tree may have been built already.
+    pub with_new_tests: Option<&'a Changes>,
     pub shipped: &'a Checkout,
     pub removal: Removal<'a>,
     pub failing: Option<&'a Failing>,
@@ -107,18 +107,20 @@ impl Guard<'_> {
         if self.removal.allows_any() {
             lost = shipped.run.regressions(&shipped.base, &[]);
         }
-        let mut guarded = None;
-        if self.changes_old_tests() || self.changes_settings() {
+        let mut as_it_was = self.with_edited_files_rerun(name, check, shipped).await?;
+        let mut base = shipped.base.clone();
+        if as_it_was.is_none() && (self.changes_old_tests() || self.changes_settings()) {
             let tree = self.with_old_tests_and_settings().await?;
-            let as_it_was = guarded.insert(self.compare(name, check, &tree, &Removal::NONE).await?);
-            self.ensure_settings_hide_nothing(name, &tree, as_it_was).await?;
-            lost.append(&mut as_it_was.regressions);
+            let mut whole = self.compare(name, check, &tree, &Removal::NONE).await?;
+            self.ensure_settings_hide_nothing(name, &tree, &whole).await?;
+            lost.append(&mut whole.regressions);
             lost.extend(self.unlisted_loss(name, check, shipped).await?);
+            (as_it_was, base) = (Some(whole.run), whole.base);
         }
 
-        let Compared { run, base, .. } = guarded.as_ref().unwrap_or(shipped);
+        let run = as_it_was.as_ref().unwrap_or(&shipped.run);
         let guarding = run
-            .still_passing(base)
+            .still_passing(&base)
             .unwrap_or((base.passed && run.passed && !is_linter(name)).into());
         let status = match (shipped.run.is_clean(), shipped.was_flaky) {
             _ if check.junit.is_some() && base.tests.is_none() => CheckStatus::Faulty,
@@ -131,7 +133,32 @@ impl Guard<'_> {
         lost.dedup();
         let lost = lost.iter().take(REGRESSIONS_SHOWN).map(Redacted::new).collect();
         let report = CheckReport { name: name.into(), status, guarding: Some(guarding), lost };
-        Ok(Guarded { report, as_it_was: guarded.map(|compared| compared.run) })
+        Ok(Guarded { report, as_it_was })
+    }
+
+    /// The check's run with the old tests, where it is enough to run the edited files as they were.
+    async fn with_edited_files_rerun(
+        &self,
+        name: &str,
+        check: &Check,
+        shipped: &Compared,
+    ) -> Result<Option<CheckRun>> {
+        let Prover { checkout: base, base_checks, .. } = self.prover;
+        let edited: Vec<_> = self.edit.old_tests(base).collect();
+        // A helper or a fixture has no tests of its own, and may change what any other does.
+        let is_suite = |path: &&String| base_checks.all_known().any(|run| has_tests_in(run, path));
+        if edited.is_empty()
+            || self.changes_settings()
+            || !edited.iter().all(is_suite)
+            || is_any_shared(base, &edited).await?
+        {
+            return Ok(None);
+        }
+        if is_linter(name) && shipped.base.tests.is_none() {
+            return Ok(Some(shipped.run.clone()));
+        }
+        let tree = self.with_old_tests(self.shipped, self.product).await?;
+        Ok(with_files_rerun(check, (&tree, &edited), &shipped.run, &shipped.base).await?)
     }
 
     /// A regression must show twice, against two runs of the base commit: a test may be flaky, and
@@ -194,10 +221,17 @@ impl Guard<'_> {
     async fn with_old_tests_and_settings(&self) -> Result<Checkout> {
         let mut product = self.product.clone();
         product.retain(|path, _| !self.is_setting(path));
-        let Some(tree) = self.built.filter(|_| product.len() == self.product.len()) else {
-            return self.prover.build(&product).await;
-        };
-        Ok(tree.with(&contents(&self.prover.checkout.with(&product), &tree.changes).await?))
+        match self.with_new_tests.filter(|_| product.len() == self.product.len()) {
+            Some(changes) => {
+                self.with_old_tests(&self.prover.build(changes).await?, &product).await
+            }
+            None => self.prover.build(&product).await,
+        }
+    }
+
+    /// `tree`, with all that is not `product` put back as the base commit has it.
+    async fn with_old_tests(&self, tree: &Checkout, product: &Changes) -> Result<Checkout> {
+        Ok(tree.with(&contents(&self.prover.checkout.with(product), &tree.changes).await?))
     }
 
     /// Refuses settings that the fix does not need, and whose only effect is that a check passes.
@@ -249,6 +283,6 @@ impl Guard<'_> {
     }
 }
 
-pub(crate) fn is_linter(name: &str) -> bool {
+pub fn is_linter(name: &str) -> bool {
     LINTERS.iter().any(|word| name.contains(word))
 }

@@ -4,7 +4,6 @@
 //! searches first without them, and the real search starts where the scout ended.
 
 use std::collections::{BTreeMap, HashMap};
-use std::time::Duration;
 
 use anyhow::Result;
 use reprobot_record::commit::Commit;
@@ -23,10 +22,11 @@ pub struct Searched {
 }
 
 /// Looks for the commit that brought the bug, or for a bug of the past the one that took it away.
+/// Once `time_is_up`, it gives what it knows by then.
 pub async fn search(
     base: &Checkout,
     failing: &Proven<Failing>,
-    limit: Duration,
+    time_is_up: impl Future,
 ) -> Result<Proven<Searched>> {
     let Failing { experiment, patch, proof, .. } = &**failing;
     let mut searched = match &proof.undone {
@@ -40,7 +40,7 @@ pub async fn search(
         }
         None => {
             Search::new(base, Portable { experiment, patch, origin: &base.commit }, &proof.commit)
-                .run(limit)
+                .run(time_is_up)
                 .await
         }
     };
@@ -90,11 +90,14 @@ impl<'a> Search<'a> {
         search
     }
 
-    async fn run(mut self, limit: Duration) -> Searched {
+    async fn run(mut self, time_is_up: impl Future) -> Searched {
         let mut scout = None;
-        let ending = tokio::time::timeout(limit, self.scout_and_narrow(&mut scout)).await;
+        let ending = tokio::select! {
+            biased;
+            ending = self.scout_and_narrow(&mut scout) => ending,
+            _ = time_is_up => Ok(Ending::OutOfTime),
+        };
         // The search is a bonus, so its failure is a note and not the end of the run.
-        let ending = ending.unwrap_or(Ok(Ending::OutOfTime));
         let ending =
             ending.unwrap_or_else(|error| Ending::Broken(format!("The search failed: {error:#}")));
         let Self { base, now, seen, newer, mut older, .. } = scout.unwrap_or(self);

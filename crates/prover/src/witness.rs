@@ -1,6 +1,8 @@
 //! Proof that a change to the product, and nothing else, makes a failing command pass.
 
-use reprobot_ecosystems::layout::is_runner_setting;
+use std::time::Duration;
+
+use reprobot_ecosystems::layout::{is_manifest, is_runner_setting};
 use reprobot_git::Changes;
 use reprobot_record::findings::Witness;
 use reprobot_record::redact::Evidence;
@@ -10,7 +12,7 @@ use crate::edit::{Edit, garbled, is_product, tests_for};
 use crate::experiment::Observation;
 use crate::reproduction::Failing;
 use crate::ruling::refuse;
-use crate::sighting::passes_needed;
+use crate::sighting::{RUNS, passes_needed};
 use crate::{Proven, Prover, Result, Sighting};
 
 /// A crude change that shows the cause by experiment. It never ships.
@@ -22,6 +24,8 @@ pub struct Probe {
 /// A tree in which the reproduction passes.
 pub(crate) struct Passing {
     pub tree: Checkout,
+    /// False if it passed with no new build.
+    pub is_built: bool,
     /// The change's product code alone.
     pub product: Changes,
     /// Whether the tree needed the change's edits to old tests, which no longer compile without them.
@@ -75,8 +79,16 @@ pub(crate) async fn find(
     let passes = passes_needed(proof.failures, proof.runs);
     let mut changes = product.clone();
     changes.extend(tests_for(&base.with(&product), &failing.files).await?);
-    let mut tree = prover.build(&changes).await?;
-    let mut last = experiment.run_while_passing(&tree, passes).await?;
+    let unbuilt = pass_unbuilt(base, failing, &changes).await?;
+    let is_built = unbuilt.is_none();
+    let (mut tree, mut last) = match unbuilt {
+        Some(passed) => passed,
+        None => {
+            let tree = prover.build(&changes).await?;
+            let last = experiment.run_while_passing(&tree, passes).await?;
+            (tree, last)
+        }
+    };
 
     // Old tests that call a changed signature keep the runner from starting at all.
     let is_stuck = last.sighting == Sighting::Unknown || !builds(base, &tree);
@@ -102,7 +114,32 @@ pub(crate) async fn find(
         ensure_test_still_runs(&tree, failing, subject).await?;
     }
     ensure_base_still_fails(base, failing, passes).await?;
-    Ok(Passing { tree, product, has_edited_tests, passes, last })
+    Ok(Passing { tree, is_built, product, has_edited_tests, passes, last })
+}
+
+/// Many tests read the source itself, and then a witness needs no build. A run that takes much longer
+/// than the failure did is compiling for itself, and is stopped: one build serves every run.
+async fn pass_unbuilt(
+    base: &Checkout,
+    failing: &Failing,
+    changes: &Changes,
+) -> Result<Option<(Checkout, Observation)>> {
+    let Failing { experiment, proof, .. } = failing;
+    let is_plain_edit = changes.iter().all(|(path, file)| file.is_some() && !is_manifest(path));
+    // A second chance would let luck pass a bug that shows only sometimes.
+    let is_steady = experiment.symptom.is_some() && !proof.is_intermittent();
+    if base.project().build.is_none()
+        || base.build_failure.is_some()
+        || !is_plain_edit
+        || !is_steady
+    {
+        return Ok(None);
+    }
+    let (tree, mut hurried) = (base.with(changes), experiment.clone());
+    hurried.timeout =
+        hurried.timeout.min(Duration::from_millis(proof.before.duration_ms * 2 + 1000));
+    let last = hurried.run_while_passing(&tree, RUNS).await?;
+    Ok((last.sighting == Sighting::Gone).then_some((tree, last)))
 }
 
 /// A tree need not build if the base commit does not.

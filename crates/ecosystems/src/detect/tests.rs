@@ -83,6 +83,7 @@ fn the_runner_is_found_behind_other_scripts_and_linters() {
         (r#""test": "jest""#, "; npm run test -- --json --outputFile="),
         (r#""test": "xo && ava && tsd""#, "ava --tap"),
         (r#""test": "tsc && npm run unit", "unit": "c8 mocha""#, "; tsc && c8 mocha --reporter"),
+        (r#""test": "npm run check", "check": "ava""#, "ava --tap"),
         (r#""test": "run-s check test:*", "check": "xo; tsc", "test:a": "ava""#, "ava --tap"),
         (r#""test": "npm test""#, "npm run test"),
     ] {

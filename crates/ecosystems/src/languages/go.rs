@@ -7,6 +7,7 @@ use crate::detect::{Plan, Tree, first_of, going_without, word};
 use crate::ecosystem::{Ecosystem, Files};
 use crate::layout::LIKE_C;
 use crate::pattern::pattern;
+use crate::project::ONLY;
 use crate::try_fix::{Candidate, Manifests};
 
 pub static GO: Ecosystem = Ecosystem {
@@ -27,6 +28,7 @@ pub static GO: Ecosystem = Ecosystem {
     variables: &[("GOFLAGS", "-count=1 -test.v=true")],
     printed_tests: results::tests,
     tally: results::tally,
+    target: results::target,
     pasted: snippet::PASTED,
     scripts: snippet::scripts,
     try_fix,
@@ -54,7 +56,7 @@ fn plan(plan: &mut Plan, tree: &Tree) {
         // Warms the cache, or each run of a proof would compile the test packages of Go itself.
         plan.setup.push("go test -vet=off -exec=true ./... >/dev/null 2>&1 || true".into());
         // Each new vet has complaints that the authors could not have seen, and they stop the tests.
-        plan.check("go-test", "go test -vet=off -v ./...".into());
+        plan.check("go-test", format!("go test -vet=off -v ${{{ONLY}:-./...}}"));
     }
 }
 

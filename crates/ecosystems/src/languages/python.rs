@@ -33,6 +33,7 @@ pub static PYTHON: Ecosystem = Ecosystem {
     variables: &[("PYTHONDONTWRITEBYTECODE", "1")],
     printed_tests: results::unittest,
     tally: results::tally,
+    target: results::target,
     pasted: snippet::PASTED,
     scripts: snippet::scripts,
     try_fix,

@@ -1,6 +1,7 @@
 //! Starts a conversation: a sandbox for the model to work in, and what it is told of the case.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use anyhow::Result;
 use reprobot_agent::{Conversation, ToolSpec};
@@ -29,6 +30,7 @@ const TOP_ENTRIES: usize = 60;
 /// A monorepo's checks differ only in their folder, so a few show how all are run.
 const CHECKS_SHOWN: usize = 3;
 const QUOTED_LOCATIONS: usize = 3;
+const QUICK_CHECKS: Duration = Duration::from_secs(10);
 
 pub(super) struct Briefing {
     pub conversation: Conversation<Tools>,
@@ -121,6 +123,12 @@ impl Briefing {
             .filter_map(|part| if let Value::Object(fields) = part { Some(fields) } else { None });
         prompts::render(name, &Value::Object(fields.flatten().collect()))
     }
+}
+
+/// Gives the checks that `paths` reach a moment to end, since their results save the model a turn.
+pub(super) async fn await_quick_checks(prover: &Prover, paths: &[&str]) {
+    // Whoever needs them asks again, and so meets any fault.
+    let _ = tokio::time::timeout(QUICK_CHECKS, prover.base_checks.run_for(paths)).await;
 }
 
 /// Leaves most of the model's context for its work.

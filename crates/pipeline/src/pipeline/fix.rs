@@ -19,7 +19,7 @@ use reprobot_record::stage::Stage;
 use reprobot_workspace::Shell;
 use serde_json::json;
 
-use super::briefing::{Briefing, code_at_fault};
+use super::briefing::{Briefing, await_quick_checks, code_at_fault};
 use super::challenge::challenge;
 use super::{Run, if_possible};
 use crate::hints::nearest_tests;
@@ -136,7 +136,7 @@ async fn brief(
     };
     let locations = run.findings().diagnosis.iter().flat_map(|diagnosis| &diagnosis.locations);
     let at_fault: Vec<_> = locations.map(|place| &*place.path).collect();
-    prover.base_checks.run_for(&at_fault).await?;
+    await_quick_checks(prover, &at_fault).await;
     let tests = nearest_tests(&prover.checkout, &at_fault.join(" "));
     let more = json!({"code": code_at_fault(run, &prover.checkout).await?, "tests": tests, "probe": probe, "earlier": earlier});
 

@@ -8,18 +8,21 @@ use reprobot_prover::history::{self, Searched};
 use reprobot_prover::reproduction::Failing;
 use reprobot_prover::{Proven, Prover};
 use reprobot_record::findings::History;
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep, timeout};
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::Run;
 
 /// The culprit is the best hint that a diagnosis can have, so a search this short is waited for.
 const HEAD_START: Duration = Duration::from_secs(20);
+const USUAL_STEPS: u32 = 8;
 
 pub(super) struct Search {
     /// `None` if there is nothing, or nothing more, to wait for.
     task: Option<AbortOnDropHandle<Result<Proven<Searched>>>>,
     of: Proven<Failing>,
+    hurry: CancellationToken,
 }
 
 impl Search {
@@ -34,16 +37,27 @@ impl Search {
         let limit = run.assignment.search_time.min(left / 4);
         let is_wanted = (!limit.is_zero() || failing.proof.undone.is_some())
             && run.findings().history == History::default();
+        let hurry = CancellationToken::new();
         let task = is_wanted.then(|| {
-            let (base, failing) = (prover.checkout.clone(), failing.clone());
-            let search = async move { history::search(&base, &failing, limit).await };
+            let (base, failing, hurry) = (prover.checkout.clone(), failing.clone(), hurry.clone());
+            let hurried = async move { tokio::join!(sleep(HEAD_START), hurry.cancelled()) };
+            let time_is_up = timeout(limit, hurried);
+            let search = async move { history::search(&base, &failing, time_is_up).await };
             AbortOnDropHandle::new(tokio::spawn(search))
         });
-        Self { task, of: failing.clone() }
+        Self { task, of: failing.clone(), hurry }
     }
 
     pub async fn finish_if_quick(&mut self, run: &mut Run<'_>) -> Result<()> {
-        tokio::time::timeout(HEAD_START, self.finish(run)).await.unwrap_or(Ok(()))
+        if Duration::from_millis(self.of.proof.before.duration_ms) * USUAL_STEPS > HEAD_START {
+            return Ok(());
+        }
+        timeout(HEAD_START, self.finish(run)).await.unwrap_or(Ok(()))
+    }
+
+    /// Ends a search that has had its head start.
+    pub fn hurry(&self) {
+        self.hurry.cancel();
     }
 
     /// The history of one reproduction says nothing of another.

@@ -1,7 +1,5 @@
 //! The reproduce stage.
 
-use std::time::Duration;
-
 use anyhow::Result;
 use reprobot_agent::ToolSpec;
 use reprobot_models::Session;
@@ -15,13 +13,10 @@ use reprobot_record::stage::Stage;
 use reprobot_workspace::{Shell, browser};
 use serde_json::json;
 
-use super::briefing::Briefing;
+use super::briefing::{Briefing, await_quick_checks};
 use super::{Run, ready_made, revise, uploads};
 use crate::gates::unreproduced;
 use crate::hints::nearest_tests;
-
-/// Checks that end this soon are worth waiting for: their results save the model a turn.
-const QUICK_CHECKS: Duration = Duration::from_secs(10);
 
 /// A failing command, or the conclusion that there is none. `investigator` is left with the
 /// conversation, if there was one, for diagnose to go on with.
@@ -57,7 +52,7 @@ async fn ask(
     head_start: Option<Proven<Failing>>,
 ) -> Result<Option<Proven<Failing>>> {
     if run.assignment.fix {
-        let _ = tokio::time::timeout(QUICK_CHECKS, prover.base_checks.run_for(&[])).await;
+        await_quick_checks(prover, &[]).await;
     }
     let earlier = revise::earlier_files(run);
     let mut files = head_start.as_ref().map(|failing| failing.files.clone()).unwrap_or_default();

@@ -32,6 +32,12 @@ pub fn tally(output: &str) -> Option<Tally> {
         .or_else(|| summed(output, &[r"\[no test(?:s to run| files)\]$"]))
 }
 
+/// A suite is a package's import path, which ends as its folder does.
+pub fn target<'a>(suite: &str, path: &'a str) -> Option<&'a str> {
+    let folder = path.strip_suffix("_test.go")?.rsplit_once('/').map_or("", |(folder, _)| folder);
+    (folder.is_empty() || suite.ends_with(&format!("/{folder}"))).then_some(folder)
+}
+
 fn listed(output: &str) -> Listed {
     let (mut tests, mut placed) = (Listed::new(), 0);
     for groups in pattern(RESULT).captures_iter(output) {

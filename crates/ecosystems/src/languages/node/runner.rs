@@ -136,9 +136,12 @@ fn commands<'a>(package: &'a Package, body: &'a str, depth: usize) -> Vec<&'a st
         if scripts.is_empty() || depth == 0 {
             return vec![command];
         }
-        let needed =
-            scripts.into_iter().filter(|(name, _)| !pattern(LINTING_SCRIPT).is_match(name));
-        needed.flat_map(|(_, body)| commands(package, body, depth - 1)).collect()
+        let needed = scripts.into_iter().filter_map(|(name, body)| {
+            let own = commands(package, body, depth - 1);
+            let runs_tests = own.iter().any(|command| Runner::of(command).is_some());
+            (runs_tests || !pattern(LINTING_SCRIPT).is_match(name)).then_some(own)
+        });
+        needed.flatten().collect()
     });
     expanded.collect()
 }

@@ -47,3 +47,10 @@ pub fn tally(output: &str) -> Option<Tally> {
         ],
     )
 }
+
+/// A suite is a module, or a class in one.
+pub fn target<'a>(suite: &str, path: &'a str) -> Option<&'a str> {
+    let module = path.strip_suffix(".py")?.replace('/', ".");
+    let is_in = |part: &str| format!("{part}.").starts_with(&format!("{module}."));
+    suite.split(" > ").any(is_in).then_some(path)
+}

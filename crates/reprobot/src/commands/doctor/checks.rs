@@ -3,8 +3,8 @@
 use anyhow::Result;
 use reprobot_ecosystems::project::{Check, PROJECT_FILE};
 use reprobot_ecosystems::results::Status;
-use reprobot_git::Changes;
-use reprobot_prover::CheckRun;
+use reprobot_prover::checks::run_and_keep;
+use reprobot_prover::{CheckRun, is_linter};
 use reprobot_sandbox::{End, Output};
 use reprobot_workspace::Checkout;
 
@@ -12,16 +12,13 @@ use super::checklist::{Checklist, failure};
 
 /// The shell's exit codes for a command that cannot be run, or is not found.
 const NOT_STARTED: [End; 2] = [End::Exited(126), End::Exited(127)];
-/// A check with one of these in its name, and no count of tests, says nothing of whether tests run.
-const LINTERS: [&str; 6] = ["lint", "type", "format", "fmt", "style", "clippy"];
 
 pub async fn try_each(list: &mut Checklist, checkout: &Checkout) -> Result<()> {
     let checks = &checkout.project().checks;
     let mut tests_work = false;
     for (name, check) in checks {
         checkout.codebase.events.step(format!("Running the check `{name}`"));
-        let mut shell = checkout.shell(&Changes::new()).await??;
-        let (run, output) = reprobot_prover::run_check(&mut shell, check).await?;
+        let (run, output) = run_and_keep(checkout, check).await?;
         tests_work |= note(list, name, check, &run, &output);
     }
     if checks.is_empty() {
@@ -57,7 +54,7 @@ fn note(list: &mut Checklist, name: &str, check: &Check, run: &CheckRun, output:
                 list.warn(subject, &failure("it fails already, so it cannot guard a fix", output))
             }
         }
-        return run.passed && !LINTERS.iter().any(|word| name.contains(word));
+        return run.passed && !is_linter(name);
     }
     let [passed, failed, skipped] =
         [Status::Passed, Status::Failed, Status::Skipped].map(|status| run.count(status));

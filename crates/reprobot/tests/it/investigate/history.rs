@@ -32,6 +32,16 @@ fn the_culprit_is_found_and_shown_to_diagnose() {
 }
 
 #[test]
+fn a_proven_fix_does_not_wait_for_a_long_search() {
+    let scene = Scene::empty("");
+    let stalling = format!("{FIXED}import time\ntime.sleep(3600)\n");
+    scene.commit_project();
+    commit_each(&scene.repo, [&stalling, BUGGY]);
+    let history = &scene.investigate(&[]).ends("fixed", "proven-fix")["history"];
+    assert_eq!(history["note"], "The search ran out of time.");
+}
+
+#[test]
 fn a_culprit_is_found_inside_a_merged_branch() {
     let scene = Scene::empty("");
     commit_each(&scene.repo, [FIXED]);

@@ -24,6 +24,30 @@ fn set_up_runs_once_and_nothing_of_the_models_is_kept() {
 }
 
 #[test]
+fn only_the_fix_is_built_if_the_reproduction_reads_the_source() {
+    let ending_with = |remark: &str| {
+        let scene = Scene::new();
+        scene.project(&format!("build = '! grep unfit calc.py'\n{CHECK}"));
+        scene.machine.run(&["doctor", "--repo", "repo"]).exits(0);
+        scene.model.on("fix", [write("calc.py", &format!("{FIXED}{remark}")), fix(json!({}))]);
+        (scene.investigate(&["--bisect-seconds", "0"]), scene.machine.runs_of("! grep"))
+    };
+    let (record, builds) = ending_with("# sound");
+    record.ends("fixed", "proven-fix");
+    assert_eq!(builds, 1);
+    ending_with("# unfit").0.refused_thrice("does not build with the fix");
+}
+
+#[test]
+fn a_run_knows_what_doctor_saw_of_the_checks() {
+    let scene = Scene::new();
+    scene.machine.run(&["doctor", "--repo", "repo"]).exits(0);
+    // With no fix to guard, the run itself starts no check.
+    scene.investigate(&["--no-fix"]);
+    assert!(scene.model.heard("reproduce").contains("passes"));
+}
+
+#[test]
 fn a_new_commit_starts_from_the_last_workspace_with_unchanged_times() {
     let scene = Scene::new();
     scene.project(COUNTING);

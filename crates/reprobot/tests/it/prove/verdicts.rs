@@ -4,6 +4,7 @@ use super::{BUGGY, FIXED, OLD_TESTS, SHOWS_THE_BUG, Scene, with_test};
 
 const TESTS: &str = "tests/test_shares.py";
 /// Mends the bug, and breaks the old test.
+const NARROWABLE: &str = "[checks.test]\nrun = 'python3 -m unittest -v $REPROBOT_ONLY'";
 const OVERDONE: &str = "def each(total, people):\n    return total // people + 1\n";
 
 #[test]
@@ -67,22 +68,37 @@ fn a_test_that_the_build_compiles_is_run_by_the_check() {
 #[test]
 fn a_regression_is_confirmed_by_its_own_file_unless_it_needs_the_others() {
     let scene = Scene::new();
-    let project = "[checks.test]\nrun = 'python3 -m unittest -v $REPROBOT_ONLY'";
     let earlier = "import os\nos.environ['AFTER_OTHERS'] = '1'";
     scene
         .repo
-        .commit("Narrow", &[(".reprobot/project.toml", project), ("tests/test_a.py", earlier)]);
+        .commit("Narrow", &[(".reprobot/project.toml", NARROWABLE), ("tests/test_a.py", earlier)]);
     let whole_runs = |code: &str| {
         scene.change(&[("shares.py", code)]).rules(&[], "refuted", "breaks-checks");
-        let runs = scene.machine.run(&["runs", "list", "--json"]).json();
-        let id = runs[0]["runId"].as_str().unwrap();
-        let events = scene.machine.run(&["runs", "show", id, "--events", "--json"]).json();
-        let commands = events.as_array().unwrap().iter().filter(|it| it["type"] == "command");
-        commands.filter(|it| it["command"].as_str().unwrap().starts_with("python3")).count()
+        scene.machine.runs_of("python3")
     };
     assert_eq!(whole_runs(OVERDONE), 1);
     let in_order = format!("{BUGGY}import os\nif 'AFTER_OTHERS' in os.environ: each = max\n");
     assert_eq!(whole_runs(&in_order), 2);
+}
+
+#[test]
+fn an_edited_test_file_runs_alone_as_it_was_unless_that_fails_or_others_use_it() {
+    let scene = Scene::new();
+    scene.repo.commit("Narrow", &[(".reprobot/project.toml", NARROWABLE)]);
+    let result = scene.fix().rules(&[], "proven", "tests-flip");
+    assert_eq!(
+        (scene.machine.runs_of("python3"), &result["checks"][0]["guarding"]),
+        (2, &1.into())
+    );
+
+    let bent = with_test("pass").replace("25", "26");
+    let result =
+        scene.change(&[("shares.py", OVERDONE), (TESTS, &bent)]).rules(&[], "proven", "tests-flip");
+    assert_eq!(result["checks"][0]["status"], "changed");
+
+    scene.change(&[]).repo.commit("Share", &[("tests/test_more.py", "import tests.test_shares")]);
+    scene.fix().rules(&[], "proven", "tests-flip");
+    assert_eq!(scene.machine.runs_of("python3"), 3);
 }
 
 #[test]

@@ -65,6 +65,15 @@ impl Machine {
         command
     }
 
+    /// How many commands that start with `start` the latest run ran.
+    pub fn runs_of(&self, start: &str) -> usize {
+        let runs = self.run(&["runs", "list", "--json"]).json();
+        let id = runs[0]["runId"].as_str().unwrap();
+        let events = self.run(&["runs", "show", id, "--events", "--json"]).json();
+        let commands = events.as_array().unwrap().iter().filter(|it| it["type"] == "command");
+        commands.filter(|it| it["command"].as_str().unwrap().starts_with(start)).count()
+    }
+
     pub fn run(&self, args: &[&str]) -> Ran {
         Ran::of(&mut self.reprobot(args))
     }
