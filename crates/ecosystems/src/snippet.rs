@@ -89,7 +89,7 @@ pub fn candidates(report: &Report, tree: &Tree) -> Result<Vec<Snippet>, Lack> {
 fn crashes<'a>(blocks: &'a [Block], errors: &'a Errors) -> Vec<(&'a [Block], &'a Quoted)> {
     let ends = blocks.iter().skip(1).map(|next| next.line).chain([usize::MAX]);
     let found = blocks.iter().zip(ends).enumerate().filter_map(|(at, (block, end))| {
-        let error = errors.of(block.line..end)?;
+        let error = errors.of(block.line..end).or_else(|| errors.of_a_statement_in(block))?;
         let is_followed_by_it = (block.line..end).contains(&error.line);
         Some(((!block.is_labelled(), !is_followed_by_it), &blocks[..=at], error))
     });

@@ -11,11 +11,10 @@ use crate::pattern::{any_matches, pattern};
 
 /// Labels that do not say what the block is.
 const VAGUE_LABELS: [&str; 5] = ["", "text", "txt", "console", "code"];
-/// A line that starts with a call or an assignment, in almost any language.
-const STATEMENT: &str =
-    r"^\s*(?:[\w<>\[\], ]+ :?= \S|(?:new |await )?[\w.:$>-]+!?\(.*[)({,];?\s*(?:$|//|#))";
+/// A line that starts with a call, a comparison or an assignment, in almost any language.
+const STATEMENT: &str = r"^\s*(?:[\w<>\[\], ]+ :?= \S|[\w.]+\(.*\) [=!<>]=? \S|(?:new |await )?[\w.:$>-]+!?\(.*[)({,];?\s*(?:$|//|#))";
 /// Inline code that does something. With no literal among its arguments, it only names a function.
-const WHOLE_CALL: &str = r#"\(.*['"\d\[{].*\);?$"#;
+const WHOLE_CALL: &str = r#"\(.*['"\d\[{].*\)"#;
 const LONG_COMMENT: &str = r#"^ */\*(?s:.*?)\*/|"""(?s:.*?)"""|(?<open>^ *(?:/\*|"""))"#;
 
 pub struct Block {
@@ -115,6 +114,10 @@ impl Block {
         !VAGUE_LABELS.contains(&self.label.as_str())
     }
 
+    pub fn is_said_to_print(&self, text: &str) -> bool {
+        self.exchanges.iter().any(|exchange| exchange.printed.contains(text))
+    }
+
     /// The code up to the statement that printed `symptom`, since what follows might fail even once
     /// the bug is gone. Statements that crashed in another way are left out.
     pub fn up_to(&self, symptom: &str) -> Vec<Exchange> {
@@ -132,19 +135,20 @@ impl Block {
     }
 }
 
-/// Makes a line whose comment says that it crashes an exchange of its own, as in a transcript.
+/// Makes a line that a comment, beside or below it, says to crash an exchange of its own, as in a transcript.
 fn by_remarks(code: &str) -> Vec<Exchange> {
-    let lines: Vec<_> = code.split_inclusive('\n').collect();
-    let is_remarked = |line: &str| {
-        // Inside a block, or on its own, the line could not be left out.
-        line.starts_with(char::is_alphabetic) && is_said_to_crash(line)
-    };
-    let exchanges = lines.chunk_by(|one, next| !is_remarked(one) && !is_remarked(next));
-    let exchange = |lines: &[&str]| {
-        let remark = lines.iter().find_map(|line| is_remarked(line).then_some(*line));
-        Exchange { typed: lines.concat(), printed: remark.unwrap_or_default().into() }
-    };
-    exchanges.map(exchange).collect()
+    let (mut exchanges, mut end) = (Vec::new(), 0);
+    // Inside a block, the line could not be left out.
+    for statement in pattern(r"^[[:alpha:]].*\n(?:(?://|#).*\n)?").find_iter(code) {
+        if is_said_to_crash(statement.as_str()) {
+            let (before, text) = (&code[end..statement.start()], statement.as_str());
+            exchanges.push(Exchange { typed: before.into(), printed: String::new() });
+            exchanges.push(Exchange { typed: text.into(), printed: text.into() });
+            end = statement.end();
+        }
+    }
+    exchanges.push(Exchange { typed: code[end..].into(), printed: String::new() });
+    exchanges
 }
 
 /// The block's code, flush left, without the output that was pasted below it.

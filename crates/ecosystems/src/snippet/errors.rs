@@ -5,6 +5,7 @@ use std::ops::Range;
 use indexmap::IndexSet;
 use regex::Regex;
 
+use super::blocks::Block;
 use crate::languages::ALL;
 use crate::pattern::pattern;
 
@@ -14,6 +15,8 @@ const SIGNAL: &str = r"(?i)^(?:\S+: (?:line \d+: )?|\[\d+\] +)? *(?:\d+ +)?(segm
 const COMPLAINT: &str = r"^((?:[\w.-]+: )?(?:error|fatal): \S.*)";
 /// A comment after code, past a word such as `throws`.
 const REMARK: &str = r"(?:^|[\s;])(?://|#)[\s=>-]*(?:(?i:throws|raises|panics|fails|gives|crashes)(?: with)?:? )?(.+)";
+/// A crash's message alone, known by the verb before it: in a comment, or in a block below a sentence.
+const SAID_TO_THROW: &str = r#"(?:(?://|#)[\s=>-]*(?i:throws|raises|panics)(?: with)?:? ["'`]?(\S+ \S+ \S.*?)["'`]?$)|(?:throws|raises|panics)(?: with)?:\s+```\n(\S+ \S+ \S.*)\n```"#;
 const INLINE_CODE: &str = r#"`([^`\n]+)`|"([^"\n]+)""#;
 /// An exception in the middle of a line. Nothing says where its message ends and the sentence goes on.
 const IN_A_SENTENCE: &str =
@@ -22,6 +25,7 @@ const IN_A_SENTENCE: &str =
 const KIND: &str = r"\b([A-Z]\w*(?:Error|Exception))\b";
 /// With no message, these could as well come of a snippet that does not load.
 const LOAD_ERROR: &str = r"^(?:Import|ModuleNotFound|Name|Reference|Syntax)Error$";
+const ACCIDENT: &str = r"^(?:Attribute|Index|Key|Recursion|UnboundLocal|ZeroDivision)Error|^TypeError: Cannot read|NullPointer|OutOfBounds|runtime error|out of bounds";
 /// What differs from run to run, or from machine to machine.
 const VOLATILE: &str = r#"0x[0-9a-fA-F]{6}|\(\d{10}|@[0-9a-f]{6}|[ '"(](?:/(?:home|Users|tmp|usr|var|opt)/|[A-Z]:\\)|\s*(?:\.\.\.|…)$"#;
 const HEADING: &str = r"^(?:#+ |\*\*)";
@@ -34,6 +38,7 @@ pub struct Errors {
     all: Vec<Quoted>,
     /// The position in `all` of the only error, or of the one that the title names.
     main: Option<usize>,
+    title: String,
 }
 
 #[derive(Clone)]
@@ -64,6 +69,7 @@ impl Errors {
             &|| messages(&lines, pattern(SIGNAL)).into_iter().map(Quoted::capitalized).collect(),
             &|| messages(&lines, pattern(COMPLAINT)),
             &|| in_sentences(&observed, pattern(IN_A_SENTENCE)),
+            &|| messages(&observed.join("\n"), pattern(SAID_TO_THROW)),
             &|| in_sentences(&[title], crash()),
             &|| in_sentences(&[title], pattern(IN_A_SENTENCE)),
             &|| named.clone(),
@@ -84,7 +90,7 @@ impl Errors {
                 chosen(&|error| title.contains(error.split_once(": ").map_or(error, |it| it.1)))
             })
             .or_else(|| chosen(&|error| title.contains(kind(error))));
-        Self { all, main }
+        Self { all, main, title: title.into() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -95,6 +101,17 @@ impl Errors {
     pub fn of(&self, lines: Range<usize>) -> Option<&Quoted> {
         let own = || only(self.all.iter().enumerate().filter(|(_, it)| lines.contains(&it.line)));
         Some(&self.all[self.main.or_else(own)?])
+    }
+
+    /// Where each statement has its own error, any of them shows the bug, unless it is there for
+    /// contrast. So it must be of the title's kind or the only kind, or one that nobody intends.
+    pub fn of_a_statement_in(&self, block: &Block) -> Option<&Quoted> {
+        let own = || self.all.iter().filter(|error| block.is_said_to_print(&error.message));
+        let is_meant = |meant: &str| {
+            self.title.contains(meant) || own().all(|error| kind(&error.message) == meant)
+        };
+        let meant = own().find(|error| is_meant(kind(&error.message)));
+        meant.or_else(|| own().find(|error| pattern(ACCIDENT).is_match(&error.message)))
     }
 }
 
@@ -131,6 +148,7 @@ pub fn is_bare_kind(symptom: &str) -> bool {
 pub fn is_said_to_crash(line: &str) -> bool {
     let remark = pattern(REMARK).captures(line);
     remark.is_some_and(|remark| crash().is_match(&remark[1]))
+        || pattern(SAID_TO_THROW).is_match(line)
 }
 
 fn crash() -> &'static Regex {

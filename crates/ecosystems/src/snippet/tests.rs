@@ -192,6 +192,26 @@ fn a_line_that_is_said_to_crash_otherwise_is_left_out() {
 }
 
 #[test]
+fn of_statements_that_each_crash_one_is_taken_that_is_no_mere_contrast() {
+    let body = "```py\nimport a\na.f(1)  # ValueError: no\na.f(2)  # TypeError: odd\na.f(3)  # KeyError: 3\na.f(4)  # TypeError: even\n```";
+    let taken = |title| of(title, body).unwrap().remove(0);
+    assert_eq!(taken("A TypeError leaks").files[0].1, "import a\na.f(2)  \n");
+    let below = of("A TypeError leaks", &body.replace("  #", "\n#")).unwrap();
+    assert_eq!(below[0].files[0].1, "import a\na.f(2)\n\n");
+    assert_eq!(taken("It crashes").symptom, "KeyError: 3");
+    assert_eq!(of("It crashes", &body.replace("KeyError", "OSError")), Err(Lack::OneError));
+}
+
+#[test]
+fn a_verb_may_announce_the_message_alone() {
+    let body = "```js\nrequire('a')(1) // throws: Bad count given: 1\nrequire('a')(2) // throws: Bad count given: 2\n```";
+    let [_, code, symptom] = only(body);
+    assert_eq!([code, symptom], ["require('a')(1) \n", "Bad count given: 1"]);
+    let below = "So it throws:\n\n```\nno count is given\n```\n```js\nrequire('a')()\n```";
+    assert_eq!(only(below)[2], "no count is given");
+}
+
+#[test]
 fn what_only_looks_like_code_hides_no_code() {
     let first = |body| of("KeyError instead of BadError", body).unwrap()[0].files[0].1.clone();
     assert_eq!(first("```py\nf()\n```\n```\nOk(1)\nKeyError: 1\n```"), "f()\n");
@@ -209,6 +229,11 @@ fn code_needs_no_fence() {
     );
     assert_eq!(of("", &format!("`x = 1`\n`f(x)`{error}")).unwrap()[0].files[0].1, "x = 1\nf(x)\n");
     assert_eq!(only(&format!("`g(x)` is fine, but `f('')` gives{error}"))[1], "f('')\n");
+}
+
+#[test]
+fn inline_code_may_be_a_comparison() {
+    assert!(only("`Hidden(1) == []` raises `TypeError`.")[1].ends_with("Hidden(1) == []\n"));
 }
 
 #[test]

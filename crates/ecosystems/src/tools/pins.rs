@@ -31,6 +31,8 @@ struct Places {
     lowest: &'static [(&'static str, &'static str)],
     /// Such a lowest version, with the first that can no longer build for it.
     dropped: &'static [(&'static str, &'static str)],
+    /// A file and a pattern that show a program which needs at least this version, whatever is pinned.
+    floors: &'static [(&'static str, &'static str, &'static str)],
     /// Files and patterns, for a range.
     ranges: &'static [(&'static str, &'static str)],
 }
@@ -44,6 +46,7 @@ const NOWHERE: Places = Places {
     pinned: &[],
     lowest: &[],
     dropped: &[],
+    floors: &[],
     ranges: &[],
 };
 
@@ -71,6 +74,7 @@ const PLACES: &[Places] = &[
             ("package.json", r#""volta"\s*:\s*\{[^}]*"node"\s*:\s*"(.+?)""#),
             ("package.json", r#""runtime"\s*:\s*\{[^}]*"node"[^}]*"version"\s*:\s*"([\^0-9].*?)""#),
         ],
+        floors: &[("package.json", r#""packageManager"\s*:\s*"pnpm@1[1-9]"#, "22.13")],
         ranges: &[("package.json", r#""engines"\s*:\s*\{[^}]*"node"\s*:\s*"(.+?)""#)],
         ..NOWHERE
     },
@@ -146,6 +150,10 @@ pub(crate) fn pin(plan: &mut Plan, tree: &Tree, jobs: &[Job]) {
             Ok(pinned) => {
                 let range = places.range(tree);
                 let asked = pinned.or_else(|| places.tested(jobs, tree, range.as_ref())).or(range);
+                let asked = match places.floor(tree) {
+                    Some(floor) => Some(asked.unwrap_or_default().starting_at(floor)),
+                    None => asked,
+                };
                 plan.project.tools.extend(asked.map(|versions| (tool.to_owned(), versions)));
             }
             Err(file) => {
@@ -196,6 +204,13 @@ impl Places {
             Some((_, end)) => format!(">={lowest},<{end}").parse().ok(),
             None => Some(Versions::at_least(lowest)),
         }
+    }
+
+    fn floor(&self, tree: &Tree) -> Option<Version> {
+        let mut floors = self.floors.iter();
+        let (.., floor) =
+            floors.find(|(file, sign, _)| pattern(sign).is_match(&tree.text(file)))?;
+        Version::find(floor)
     }
 
     /// The versions that the CI tests with.

@@ -58,6 +58,15 @@ fn each_language_has_its_own_places() {
 }
 
 #[test]
+fn node_is_new_enough_for_the_pinned_pnpm() {
+    let pnpm =
+        ("package.json", r#"{"packageManager": "pnpm@11.1.0", "engines": {"node": "^20 || ^24"}}"#);
+    needs(&[pnpm], "nodejs", ">=22.13,>=24,<25");
+    needs(&[pnpm, (".nvmrc", "20")], "nodejs", ">=22.13");
+    needs(&[pnpm, (".nvmrc", "22")], "nodejs", ">=22.13,22");
+}
+
+#[test]
 fn what_cannot_be_understood_is_named_with_the_line_to_add() {
     let detected = of(&[PYTHON, (".python-version", "my-venv"), (MATRIX.0, "jobs: [")]);
     assert!(detected.project.tools.is_empty());

@@ -123,6 +123,19 @@ impl Versions {
         Self(vec![vec![Bound::AtLeast(version)]])
     }
 
+    /// Those of these versions that are at least `floor`. If there are none, any that is.
+    pub(crate) fn starting_at(self, floor: Version) -> Self {
+        let reaches = |bound: &Bound| match bound {
+            Bound::In(series) => series.after(series.0.len()).compare(&floor).is_gt(),
+            Bound::Below(end) => end.compare(&floor).is_gt(),
+            _ => true,
+        };
+        let kept = self.0.into_iter().filter(|range| range.iter().all(reaches));
+        let ranges: Vec<_> =
+            kept.map(|range| [vec![Bound::AtLeast(floor.clone())], range].concat()).collect();
+        if ranges.is_empty() { Self::at_least(floor) } else { Self(ranges) }
+    }
+
     pub fn is_any(&self) -> bool {
         self.0.is_empty()
     }
