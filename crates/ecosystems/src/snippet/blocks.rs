@@ -11,10 +11,13 @@ use crate::pattern::{any_matches, pattern};
 
 /// Labels that do not say what the block is.
 const VAGUE_LABELS: [&str; 5] = ["", "text", "txt", "console", "code"];
-/// A line that starts with a call, a comparison or an assignment, in almost any language.
-const STATEMENT: &str = r"^\s*(?:[\w<>\[\], ]+ :?= \S|[\w.]+\(.*\) [=!<>]=? \S|(?:new |await )?[\w.:$>-]+!?\(.*[)({,];?\s*(?:$|//|#))";
+/// A line that starts with a call or an assignment, in almost any language.
+const STATEMENT: &str =
+    r"^\s*(?:[\w<>\[\], ]+ :?= \S|(?:new |await )?[\w.:$>-]+!?\(.*[)({,];?\s*(?:$|//|#))";
 /// Inline code that does something. With no literal among its arguments, it only names a function.
 const WHOLE_CALL: &str = r#"\(.*['"\d\[{].*\)"#;
+/// Such a call in a sentence, with no marks round it. Its arguments start with a literal, and may hold other calls.
+const UNMARKED_CALL: &str = r#"(?:^| )([\w.]+\((?:\w+=)?['"\d\[{](?:[^()\n]|\([^()\n]*\))*\))"#;
 const LONG_COMMENT: &str = r#"^ */\*(?s:.*?)\*/|"""(?s:.*?)"""|(?<open>^ *(?:/\*|"""))"#;
 
 pub struct Block {
@@ -27,7 +30,7 @@ pub struct Block {
 }
 
 /// The report's code, by the form that it has, the surest first: in blocks, as a transcript, as bare
-/// lines and inline. No form is empty.
+/// lines, inline, and unmarked in a sentence. No form is empty.
 pub fn runnable(markdown: &str, tree: &Tree) -> Vec<Vec<Block>> {
     let arena = comrak::Arena::new();
     let document = comrak::parse_document(&arena, markdown, &comrak::Options::default());
@@ -36,7 +39,10 @@ pub fn runnable(markdown: &str, tree: &Tree) -> Vec<Vec<Block>> {
         let language = language_of(&label, text, own)?;
         Block::new(line, label, language, text)
     };
-    let (mut fenced, mut bare, mut inline) = (Vec::new(), Vec::new(), Vec::new());
+    let call = |line: usize, text: &str| {
+        Block::new(line, String::new(), language_of("", text, own).or(own)?, text)
+    };
+    let [mut fenced, mut bare, mut inline, mut unmarked] = [const { Vec::new() }; _];
     for node in document.descendants() {
         let node = node.data.borrow();
         let (first, end) = (node.sourcepos.start.line.saturating_sub(1), node.sourcepos.end.line);
@@ -48,6 +54,10 @@ pub fn runnable(markdown: &str, tree: &Tree) -> Vec<Vec<Block>> {
             NodeValue::Paragraph => {
                 let paragraph = lines.get(first..end).unwrap_or_default();
                 let paragraph: Vec<_> = paragraph.iter().map(|line| without_marks(line)).collect();
+                for (line, text) in (first..).zip(&paragraph) {
+                    let calls = pattern(UNMARKED_CALL).captures_iter(text);
+                    unmarked.extend(calls.filter_map(|groups| call(line, &groups[1])));
+                }
                 let starts_code =
                     |line: &&str| !line.starts_with('>') && language_of("", line, own).is_some();
                 if let Some(at) = paragraph.iter().position(starts_code) {
@@ -55,7 +65,7 @@ pub fn runnable(markdown: &str, tree: &Tree) -> Vec<Vec<Block>> {
                 }
             }
             NodeValue::Code(code) if pattern(WHOLE_CALL).is_match(&code.literal) => {
-                inline.extend(block(first, String::new(), &code.literal));
+                inline.extend(call(first, &code.literal));
             }
             _ => {}
         }
@@ -63,7 +73,8 @@ pub fn runnable(markdown: &str, tree: &Tree) -> Vec<Vec<Block>> {
     // Its prompts mark a transcript as clearly as the missing fence would.
     let transcript = prompting(markdown).filter(|_| fenced.is_empty());
     let transcript = transcript.and_then(|it| Block::new(0, String::new(), it, markdown));
-    let forms = [fenced, Vec::from_iter(transcript), bare, inline];
+    let mut forms = vec![fenced, Vec::from_iter(transcript), bare, inline];
+    forms.extend(forms.iter().all(Vec::is_empty).then_some(unmarked));
     forms.into_iter().filter(|blocks| !blocks.is_empty()).collect()
 }
 

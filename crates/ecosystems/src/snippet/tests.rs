@@ -4,7 +4,7 @@ use super::*;
 
 const FILES: [(&str, &str); 5] = [
     ("a/__init__.py", "from .core import (\n    parse,\n)"),
-    ("a/core.py", "def parse(text): ...\nclass Hidden: ..."),
+    ("a/core.py", "def parse(text): ...\nclass Hidden: ...\ndigits: str = '01'"),
     ("Cargo.toml", "[package]\nname = 'a'"),
     ("src/lib.rs", ""),
     ("pyproject.toml", ""),
@@ -232,7 +232,10 @@ fn code_needs_no_fence() {
 }
 
 #[test]
-fn inline_code_may_be_a_comparison() {
+fn a_call_in_a_sentence_is_code_with_or_without_its_marks() {
+    let code = "from a import parse\nfrom a.core import digits\nparse([len(digits)])\n";
+    assert_eq!(only("It hits a KeyError when parse([len(digits)]) runs (always).")[1], code);
+    assert_eq!(of("", "I get a KeyError from parse(text), twice(ish)."), Err(Lack::Code));
     assert!(only("`Hidden(1) == []` raises `TypeError`.")[1].ends_with("Hidden(1) == []\n"));
 }
 

@@ -36,9 +36,9 @@ pub const PASTED: Pasted = Pasted {
 const PATH: &str = ".bot-artifacts/repro.py";
 /// IPython's own commands.
 const MAGIC: &str = r"^[%!].*\n";
-/// A name that is called or looked into, a decorator or a class. The other branches step over attributes and strings.
+/// A name that is called, looked into or passed, a decorator or a class. The other branches step over attributes and strings.
 const USED: &str =
-    r#"\b([A-Za-z_]\w*)(?:\(|(?:\.\w+)+)|@(\w+)$|\b([A-Z]\w+)|\.\w+|"[^"\n]*"|'[^'\n]*'"#;
+    r#"\b([A-Za-z_]\w*)(?:[(),]|(?:\.\w+)+)|@(\w+)$|\b([A-Z]\w+)|\.\w+|"[^"\n]*"|'[^'\n]*'"#;
 const BOUND: &str = r"\b(?:def|class|as|for) (\w+)|^\s*(\w+) *= ";
 const IMPORTS: &str = r"\bimport (\([^)]*\)|.*)";
 const BUILT_IN: &str = "abs all any bool bytearray bytes callable chr compile complex dict dir divmod enumerate \
@@ -106,7 +106,7 @@ fn missing_imports(code: &Code) -> String {
             break;
         }
         let text = code.tree.text(path);
-        let definition = pattern(r"^(?:def|class) (\w+)|^(\w+) = ");
+        let definition = pattern(r"^(?:def|class) (\w+)|^(\w+)(?:: .+)? = ");
         let mut offered: Vec<_> =
             definition.captures_iter(&text).map(|it| it.extract::<1>().1[0]).collect();
         if path.ends_with("__init__.py") {
@@ -132,7 +132,7 @@ fn missing_imports(code: &Code) -> String {
 
 /// The name by which the file is imported.
 fn module(path: &str) -> String {
-    let path = path.trim_start_matches("src/").trim_end_matches(".py");
+    let path = path.trim_start_matches("src/").trim_start_matches("lib/").trim_end_matches(".py");
     path.trim_end_matches("/__init__").replace('/', ".")
 }
 
