@@ -240,6 +240,14 @@ fn a_call_in_a_sentence_is_code_with_or_without_its_marks() {
 }
 
 #[test]
+fn a_standard_panic_of_go_is_known_without_its_first_words() {
+    let symptom = |quote| of("", &format!("```go\na.F()\n```\n{quote}")).unwrap().remove(0).symptom;
+    assert_eq!(symptom("It panics with \"index out of range\"."), "index out of range");
+    let whole = "panic: runtime error: slice bounds out of range [4:2]";
+    assert_eq!(symptom("panic: slice bounds out of range [4:2]"), whole);
+}
+
+#[test]
 fn single_ticks_may_stand_for_a_fence() {
     let code = "import a\n\ndef f():\n    a.f()\n\n    a.g()\nf()";
     assert_eq!(only(&format!("`{code}`\n\nKeyError: 1"))[1], format!("{code}\n"));

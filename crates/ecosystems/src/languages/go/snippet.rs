@@ -17,7 +17,14 @@ pub const PASTED: Pasted = Pasted {
         r"^(fatal error: \S.*)",
         // From a panic that was recovered, and logged.
         r"(runtime error: (?:index out of|slice bounds|invalid memory|integer divide|makeslice)[^\n`_]*)",
+        // The standard panics, which people often quote alone.
+        r"^((?:index|slice bounds) out of range(?:$| \[.*))",
+        r"(reflect: call of \S+ on \w+ Value)",
     ],
+    reworded: &[(
+        r"^panic: (index out of|slice bounds|invalid memory)",
+        "panic: runtime error: $1",
+    )],
     frames: &[r"^\s+(\S+\.go):(\d+)(?: \+0x\w+)?$"],
     ..Pasted::DEFAULT
 };
