@@ -15,7 +15,7 @@ use crate::services::Service;
 use crate::tools::Tools;
 
 pub const PROJECT_FILE: &str = ".reprobot/project.toml";
-/// The variable that tells a check which test files to run. Unset, it runs them all.
+/// The variable that tells a check or a formatter which files to take. Unset, it takes them all.
 pub const ONLY: &str = "REPROBOT_ONLY";
 
 const DEFAULT_AREAS: [(&str, &str); 6] = [

@@ -156,7 +156,8 @@ pub(crate) async fn formatted(
     if tree.project().format.is_some() && !paths.is_empty() {
         let mut shell = tree.shell(&changes).await??;
         // A formatter that fails leaves the files as they were, and a check will say so if it matters.
-        shell.format().await?;
+        let present = paths.iter().filter(|path| changes[*path].is_some());
+        shell.format(&Vec::from_iter(present.map(String::as_str))).await?;
         changes.extend(shell.collect(paths).await??);
     }
     Ok(changes)

@@ -4,16 +4,23 @@
 //! searches first without them, and the real search starts where the scout ended.
 
 use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
 
 use anyhow::Result;
 use reprobot_record::commit::Commit;
 use reprobot_record::findings::{CommitRange, History, Witness};
 use reprobot_record::redact::Redacted;
 use reprobot_workspace::{Checkout, Steps};
+use tokio::time::{Instant, timeout};
 
 use crate::reproduction::Failing;
 use crate::search::{look_back, next_suspect};
 use crate::{Portable, Proven, Sighting, ruling};
+
+/// With another commit's dependencies, a command may wait for the network. A scout gives it this many
+/// times as long as it took at the base commit.
+const STALLED_AFTER: u32 = 4;
+const LEAST_PATIENCE: Duration = Duration::from_secs(10);
 
 /// What a search found, and a commit at which the reproduction passed, if there was one.
 pub struct Searched {
@@ -57,7 +64,8 @@ pub async fn search(
 #[derive(Clone)]
 struct Search<'a> {
     base: &'a Checkout,
-    is_scout: bool,
+    /// How long a scout waits for the command. `None` for the real search.
+    patience: Option<Duration>,
     reproduction: Portable<'a>,
     /// What the base commit shows.
     now: Sighting,
@@ -85,7 +93,7 @@ impl<'a> Search<'a> {
         let now = if *seen_at == newer { Sighting::Present } else { Sighting::Gone };
         let seen = HashMap::from([(newer.clone(), now)]);
         let mut search =
-            Self { base, is_scout: false, reproduction, now, seen, newer, older: Vec::new() };
+            Self { base, patience: None, reproduction, now, seen, newer, older: Vec::new() };
         search.note(seen_at, Sighting::Present);
         search
     }
@@ -145,8 +153,10 @@ impl<'a> Search<'a> {
     async fn scout_and_narrow(&mut self, scout: &mut Option<Self>) -> Result<Ending> {
         let repository = &self.base.codebase.repository;
         repository.deepen().await;
+        let started = Instant::now();
         if self.can_be_scouted().await? {
-            let ahead = scout.insert(Self { is_scout: true, ..self.clone() });
+            let patience = Some(LEAST_PATIENCE.max(started.elapsed() * STALLED_AFTER));
+            let ahead = scout.insert(Self { patience, ..self.clone() });
             let ending = ahead.narrow().await?;
             if self.test(&ahead.newer).await? == self.now {
                 let older = match ending {
@@ -219,9 +229,9 @@ impl<'a> Search<'a> {
             return Ok(*known);
         }
         self.base.codebase.events.step(format!("Searching the history: {}", &commit[..10]));
-        let sighting = match self.is_scout {
-            true => self.glance_at(commit).await?,
-            false => self.look_at(commit, Steps::All).await?,
+        let sighting = match self.patience {
+            Some(_) => self.glance_at(commit).await?,
+            None => self.look_at(commit, Steps::All).await?,
         };
         self.note(commit, sighting);
         Ok(sighting)
@@ -250,7 +260,10 @@ impl<'a> Search<'a> {
             shell.apply(&files).await??;
             self.reproduction.experiment.run_in(&mut shell).await
         };
-        Ok(ruling(run.await)?.map_or(Sighting::Unknown, |seen| seen.sighting))
+        let Ok(seen) = timeout(self.patience.unwrap_or(Duration::MAX), run).await else {
+            return Ok(Sighting::Unknown);
+        };
+        Ok(ruling(seen)?.map_or(Sighting::Unknown, |seen| seen.sighting))
     }
 
     fn note(&mut self, commit: &Commit, sighting: Sighting) {

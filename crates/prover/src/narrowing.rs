@@ -8,7 +8,7 @@ use reprobot_ecosystems::project::{Check, ONLY};
 use reprobot_ecosystems::results::{Status, TestId, target};
 use reprobot_git::Changes;
 use reprobot_sandbox::{Command, Output, REPO};
-use reprobot_workspace::Checkout;
+use reprobot_workspace::{Checkout, narrowed};
 
 use crate::CheckRun;
 use crate::checks::run_check_in;
@@ -88,11 +88,7 @@ async fn run_only(
     tree: &Checkout,
     targets: BTreeSet<&str>,
 ) -> Result<Option<(CheckRun, Output)>> {
-    if targets.is_empty() || !check.run.contains(ONLY) {
-        return Ok(None);
-    }
-    let list = Vec::from_iter(targets.iter().map(|target| format!("{REPO}/{target}"))).join(" ");
-    let run = format!("export {ONLY}='{list}'\n{}", check.run);
+    let Some(run) = narrowed(&check.run, &Vec::from_iter(targets)) else { return Ok(None) };
     run_check_in(tree, &Check { run, ..check.clone() }).await.map(Some)
 }
 
@@ -102,9 +98,6 @@ fn targets<'a>(
     paths: impl IntoIterator<Item = &'a String>,
 ) -> BTreeSet<&'a str> {
     let suites = Vec::from_iter(suites.iter().map(|it| it.replace(&format!("{REPO}/"), "")));
-    // The list is split into words by the shell.
-    let is_plain =
-        |path: &&String| path.chars().all(|it| it.is_alphanumeric() || "/._-".contains(it));
-    let plain = paths.into_iter().filter(is_plain);
-    plain.filter_map(|path| suites.iter().find_map(|suite| target(suite, path))).collect()
+    let target_of = |path: &'a String| suites.iter().find_map(|suite| target(suite, path));
+    paths.into_iter().filter_map(target_of).collect()
 }

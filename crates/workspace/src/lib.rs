@@ -21,5 +21,5 @@ pub use checkout::Checkout;
 pub use codebase::Codebase;
 pub use revisit::Steps;
 pub use server::SERVER_TIMEOUT;
-pub use shell::{Shell, null_joined, project_command};
+pub use shell::{Shell, narrowed, null_joined, project_command};
 pub use state::Stamps;

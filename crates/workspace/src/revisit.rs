@@ -41,6 +41,10 @@ impl Checkout {
             codebase.host.toolset().identity == self.codebase.host.toolset().identity;
         let is_set_up =
             steps == Steps::Neither || (has_same_tools && failure(shell.set_up().await?).is_none());
+        // A hint is not worth installing everything again.
+        if !is_set_up && has_same_tools && steps != Steps::All {
+            return Ok(None);
+        }
         if !is_set_up {
             // What other tools installed is of no use, and a set-up may be unable to run twice.
             let wipe = "chmod -R u+w ~; find ~ -mindepth 1 -delete; git clean -ffdxq";

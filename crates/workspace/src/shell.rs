@@ -4,6 +4,7 @@ use std::ops::Deref;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
+use reprobot_ecosystems::project::ONLY;
 use reprobot_git::{File, path};
 use reprobot_record::event::Event;
 use reprobot_record::redact::Redacted;
@@ -108,8 +109,11 @@ impl Shell {
         self.run_step("Building", self.codebase.project.build.clone()).await.map(failure)
     }
 
-    pub async fn format(&mut self) -> Result<()> {
-        self.run_step("Formatting", self.codebase.project.format.clone()).await.map(drop)
+    /// The formatter may take other files than `paths` too.
+    pub async fn format(&mut self, paths: &[&str]) -> Result<()> {
+        let script = self.codebase.project.format.clone();
+        let script = script.map(|whole| narrowed(&whole, paths).unwrap_or(whole));
+        self.run_step("Formatting", script).await.map(drop)
     }
 
     /// The content of a regular file, if there is one at `path`.
@@ -129,6 +133,15 @@ impl Shell {
 /// A command from the project's settings.
 pub fn project_command(script: &str) -> Command {
     Command::new(script).strict().timeout(PROJECT_TIMEOUT)
+}
+
+/// `script`, told to take only `paths`. `None` if it cannot be.
+pub fn narrowed(script: &str, paths: &[&str]) -> Option<String> {
+    // The list is split into words by the shell.
+    let is_plain = |path: &&str| path.chars().all(|it| it.is_alphanumeric() || "/._-".contains(it));
+    let list = Vec::from_iter(paths.iter().map(|path| format!("{REPO}/{path}"))).join(" ");
+    (script.contains(ONLY) && !paths.is_empty() && paths.iter().all(is_plain))
+        .then(|| format!("export {ONLY}='{list}'\n{script}"))
 }
 
 pub(crate) fn failure(step: Option<Output>) -> Option<Output> {

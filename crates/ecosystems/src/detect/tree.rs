@@ -25,6 +25,10 @@ impl<'a> Tree<'a> {
         Self { files, prefix: format!("{}{prefix}", self.prefix), read: self.read }
     }
 
+    pub(crate) fn is_whole(&self) -> bool {
+        self.prefix.is_empty()
+    }
+
     pub(crate) fn paths(&self) -> impl Iterator<Item = &'a str> {
         self.files.iter().copied()
     }

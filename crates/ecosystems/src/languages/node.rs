@@ -1,5 +1,6 @@
 //! JavaScript and TypeScript, with npm, pnpm or yarn.
 
+mod format;
 mod manager;
 mod npm;
 mod package;

@@ -54,8 +54,10 @@ pub(super) fn plan(plan: &mut Plan, tree: &Tree) {
             plan.check(name, manager.run(&root, script, ""));
         }
     }
-    if root.script(&["format"]).is_some_and(|(_, body)| !body.contains("--check")) {
-        plan.format.push(manager.run(&root, "format", ""));
+    if let Some((name, body)) = root.script(&["format"]).filter(|it| !it.1.contains("--check")) {
+        // A project in a folder must not be given the files of its neighbours.
+        let narrowed = super::format::narrowed(body).filter(|_| tree.is_whole());
+        plan.format.push(narrowed.unwrap_or_else(|| manager.run(&root, name, "")));
     }
 }
 

@@ -6,6 +6,7 @@ use super::scene::*;
 use crate::support::{Machine, Ran, Repo};
 
 const UNBUILDABLE: &str = "this is not Python";
+const STALLING: &str = "import time\ntime.sleep(3600)";
 
 /// Commits each version of calc.py in turn, and returns the commits.
 fn commit_each<const N: usize>(repo: &Repo, versions: [&str; N]) -> [String; N] {
@@ -34,9 +35,8 @@ fn the_culprit_is_found_and_shown_to_diagnose() {
 #[test]
 fn a_proven_fix_does_not_wait_for_a_long_search() {
     let scene = Scene::empty("");
-    let stalling = format!("{FIXED}import time\ntime.sleep(3600)\n");
     scene.commit_project();
-    commit_each(&scene.repo, [&stalling, BUGGY]);
+    commit_each(&scene.repo, [STALLING, BUGGY]);
     let history = &scene.investigate(&[]).ends("fixed", "proven-fix")["history"];
     assert_eq!(history["note"], "The search ran out of time.");
 }
@@ -265,13 +265,17 @@ fn a_build_that_the_reproduction_does_not_need_runs_only_to_confirm_the_culprit(
     scene.project("build = 'echo built'");
     commit_each(&scene.repo, [FIXED; 20]);
     let [culprit, ..] = commit_each(&scene.repo, [BUGGY; 20]);
-    let ran = scene.investigate(&["--no-fix"]);
-    let id = ran.0["runId"].as_str().unwrap().to_owned();
-    assert_eq!(ran.ends("reproduced", "fix-not-requested")["history"]["brokenBy"], culprit);
-    let events = scene.machine.run(&["runs", "show", &id, "--events", "--json"]).json();
-    let is_build = |event: &&Value| event["type"] == "command" && event["command"] == "echo built";
-    // At the base commit, the culprit and its parent, and for the probe.
-    assert_eq!(events.as_array().unwrap().iter().filter(is_build).count(), 4);
+    assert_eq!(history(&scene)["brokenBy"], culprit);
+    // At the base commit, the culprit and its parent.
+    assert_eq!(scene.machine.runs_of("echo built"), 3);
+}
+
+#[test]
+fn a_commit_at_which_the_command_stalls_is_passed_over() {
+    let scene = Scene::empty("");
+    scene.project("build = 'true'");
+    let [_, culprit, ..] = commit_each(&scene.repo, [FIXED, BUGGY, STALLING, BUGGY]);
+    assert_eq!(history(&scene)["brokenBy"], culprit);
 }
 
 #[test]
