@@ -1,7 +1,9 @@
-"""Runs `reprobot prove` on the newest bug fixes of real repositories, and on spoiled copies.
+"""Runs `reprobot prove` on the bug fixes of a real repository, and on spoiled copies of them.
 
-Usage: REPROBOT=PROGRAM python3 bench/real_fixes.py CLONE...
-Prints a line for each commit and each way of trying it. docs/prove.md has the method.
+Usage: python3 bench/real_fixes.py CLONE
+       REPROBOT=PROGRAM python3 bench/real_fixes.py CLONE COMMIT...
+The first lists the commits that may be fixes, to be labelled. The second prints a line for each
+commit and each way of trying it. docs/prove.md has the method.
 """
 
 import json
@@ -12,24 +14,19 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-COMMITS_EACH = 12
 # Older commits seldom work with today's compilers and packages.
 SINCE = "--since=2021-01-01"
-SAYS_FIX = re.compile(r"\b(bug)?fix(es|ed)?\b", re.I)
-SAYS_OTHERWISE = re.compile(
-    r"\b(typos?|spelling|docs?|comments?|lint\w*|clippy|rubocop|warnings?|style|format\w*|ci|build"
-    r"|tests?|specs?|types?|typing|mypy|deps|perf\w*|complexity|improve\w*|add|support|rename)\b",
-    re.I,
-)
 CODE = re.compile(r"\.(py|[cm]?[jt]s|go|rs|java|c)$")
 TEST = re.compile(r"(^|/)(tests?|spec)(/|\.)|[._]test\.\w+$")
+INLINE_TEST = re.compile(r"^\+ *(#\[test\]|assert(_eq)?!)", re.M)
+TEST_MODULE = re.compile(r"^#\[cfg\(test\)\]\nmod \w+ \{.*", re.M | re.S)
 # The first line of a test, and a statement that fails it.
 SPOILERS = {
     ".py": (r"^( *)def test\w*\(.*:\n", r"\g<0>\1    assert False\n"),
     ".js": (r"^ *(test|it)\(.*\{\n", r"\g<0>throw new Error('broken')\n"),
     ".java": (r"^ *@Test\s.*\{\n", r"\g<0>if (true) throw new AssertionError();\n"),
     ".go": (r"^func Test\w+\(t \*testing.T\) \{\n", r"\g<0>\tt.Fail()\n"),
-    ".rs": (r"^ *#\[test\]\n *fn .*\{\n", r"\g<0>assert_eq!(1, 2);\n"),
+    ".rs": (r"^ *#\[\w*test\]\n(.*\n)*? *fn .*\{\n", r"\g<0>assert_eq!(1, 2);\n"),
 }
 
 
@@ -45,21 +42,41 @@ def changed(clone: Path, commit: str) -> dict[str, bool]:
     return {path: added != "0" for added, _, path in rows}
 
 
-def bug_fixes(clone: Path) -> Iterator[tuple[str, str]]:
-    """Newest first."""
+def candidates(clone: Path) -> Iterator[str]:
+    """The commits that change code and add to a test, newest first."""
     options = "--min-parents=1", "--no-merges", "--topo-order", "--format=%h %s"
-    log = git(clone, "log", SINCE, *options)
-    for commit, _, subject in (line.partition(" ") for line in log.splitlines()):
-        if SAYS_FIX.search(subject) and not SAYS_OTHERWISE.search(subject):
-            files = changed(clone, commit)
-            adds_to_a_test = any(TEST.search(path) and grows for path, grows in files.items())
-            if adds_to_a_test and any(CODE.search(it) and not TEST.search(it) for it in files):
-                yield commit, subject
+    for line in git(clone, "log", SINCE, *options).splitlines():
+        commit = line.split()[0]
+        files = changed(clone, commit)
+        code = [path for path in files if CODE.search(path) and not TEST.search(path)]
+        adds_to_a_test = any(TEST.search(path) and grows for path, grows in files.items())
+        if code and (adds_to_a_test or INLINE_TEST.search(git(clone, "show", commit))):
+            yield line
 
 
 def tests_only(clone: Path, commit: str) -> str:
-    tests = filter(TEST.search, changed(clone, commit))
-    return git(clone, "diff", "--binary", f"{commit}^", commit, "--", *tests)
+    """The commit without its product code. It resets the clone."""
+    git(clone, "checkout", "--force", "--detach", commit)
+    for name in changed(clone, commit):
+        if not TEST.search(name):
+            path = clone / name
+            tests = unit_tests(path)
+            git(clone, "restore", "--staged", "--worktree", "--source", "HEAD^", "--", name)
+            if tests and path.exists():
+                path.write_text(path.read_text().removesuffix(unit_tests(path)) + tests)
+    return take_patch(clone)
+
+
+def unit_tests(path: Path) -> str:
+    """The module of tests with which a Rust file ends."""
+    found = path.suffix == ".rs" and path.exists() and TEST_MODULE.search(path.read_text())
+    return found[0] if found else ""
+
+
+def take_patch(clone: Path) -> str:
+    patch = git(clone, "diff", "--binary", "HEAD^")
+    git(clone, "checkout", "--force", "-")
+    return patch
 
 
 def broken_test(clone: Path, commit: str) -> str:
@@ -72,9 +89,7 @@ def broken_test(clone: Path, commit: str) -> str:
             # Go leaves a file with a build constraint out, and a test in it would break nothing.
             if count and not re.match(r"// ?(\+|go:)build", text):
                 path.write_text(text)
-                patch = git(clone, "diff", "--binary", f"{commit}^")
-                git(clone, "checkout", "--force", "-")
-                return patch
+                return take_patch(clone)
     sys.exit(f"{clone} has no test to break at {commit}")
 
 
@@ -96,14 +111,13 @@ def prove(clone: Path, commit: str, kind: str) -> str:
     return f"{record['result']['outcome']} {record['result']['reason']} {record['runId']}"
 
 
-def main(*clones: str) -> None:
-    for clone in map(Path, clones):
-        newest = [fix for _, fix in zip(range(COMMITS_EACH), bug_fixes(clone), strict=False)]
-        # Oldest first, so that each workspace starts from the one before.
-        for commit, subject in reversed(newest):
-            for kind in KINDS:
-                verdict = prove(clone, commit, kind)
-                print(clone.name, commit, kind, verdict, subject, sep="\t", flush=True)
+def main(folder: str, *commits: str) -> None:
+    clone = Path(folder)
+    if not commits:
+        print(*candidates(clone), sep="\n")
+    for commit in commits:
+        for kind in KINDS:
+            print(clone.name, commit, kind, prove(clone, commit, kind), sep="\t", flush=True)
 
 
 if __name__ == "__main__":
