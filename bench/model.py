@@ -1,6 +1,7 @@
 """A scripted model behind OpenAI's Chat Completions API."""
 
 import json
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -45,14 +46,16 @@ def completion(message: Json, streamed: bool = False, prompt_tokens: int = 500) 
 
 
 class Model:
-    def __init__(self, script: Script) -> None:
+    def __init__(self, script: Script, turn_seconds: float) -> None:
         self.script = script
+        self.turn_seconds = turn_seconds
         self.port = 0
         self.requests: defaultdict[str, list[bytes]] = defaultdict(list)
 
     def answer(self, request: Request) -> Response:
         stage = request.headers.get("X-Reprobot-Stage", "")
         self.requests[stage].append(request.body)
+        time.sleep(self.turn_seconds)
         reply = self.script[stage][: len(self.requests[stage])][-1]
         # The request is not parsed, so that the model's own time stays out of the figures.
         streamed = b'"stream":true' in request.body
@@ -70,8 +73,8 @@ class Model:
 
 
 @contextmanager
-def scripted(script: Script) -> Iterator[Model]:
-    model = Model(script)
+def scripted(script: Script, turn_seconds: float = 0) -> Iterator[Model]:
+    model = Model(script, turn_seconds)
     with serving(model.answer) as model.port:
         yield model
 

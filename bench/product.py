@@ -43,14 +43,16 @@ day_usd = 1000000.0
 """
 
 
-def reprobot(home: Path, *args: str | Path, model_port: int | None = None) -> Program:
+def reprobot(
+    home: Path, *args: str | Path, model_port: int | None = None, program: Path | None = None
+) -> Program:
     """The program with its data under `home`, and with a priced model if there is a port."""
     home.mkdir(exist_ok=True)
     env = {"REPROBOT_DATA_DIR": str(home / "data"), "REPROBOT_API_TOKEN": TOKEN}
     if model_port:
         (home / "operator.toml").write_text(OPERATOR_FILE.format(url=base_url(model_port)))
         env["REPROBOT_CONFIG"] = "operator.toml"
-    return Program([Path(os.environ["REPROBOT"]).resolve(), *args], home, env)
+    return Program([program or Path(os.environ["REPROBOT"]).resolve(), *args], home, env)
 
 
 @contextmanager
