@@ -25,6 +25,7 @@ const IN_A_SENTENCE: &str =
 const KIND: &str = r"\b([A-Z]\w*(?:Error|Exception))\b";
 /// With no message, these could as well come of a snippet that does not load.
 const LOAD_ERROR: &str = r"^(?:Import|ModuleNotFound|Name|Reference|Syntax)Error$";
+/// What no library raises on purpose.
 const ACCIDENT: &str = r"^(?:Attribute|Index|Key|Recursion|UnboundLocal|ZeroDivision)Error|^TypeError: Cannot read|NullPointer|OutOfBounds|runtime error|out of bounds";
 /// What differs from run to run, or from machine to machine.
 const VOLATILE: &str = r#"0x[0-9a-fA-F]{6}|\(\d{10}|@[0-9a-f]{6}|[ '"(](?:/(?:home|Users|tmp|usr|var|opt)/|[A-Z]:\\)|\s*(?:\.\.\.|…)$"#;
@@ -33,6 +34,8 @@ const HEADING: &str = r"^(?:#+ |\*\*)";
 const WISH: &str = r"(?i)\b(?:expect(?:ed|ing|s)?|should|instead of|rather than)\b";
 /// Of a chain of exceptions, only the last one ends the program.
 const CHAINED: &str = r"^(?:During handling of the above|The above exception was)";
+/// Each error is looked for in each statement, so a long report must not multiply them.
+const MOST_COMPARED: usize = 20;
 
 pub struct Errors {
     all: Vec<Quoted>,
@@ -106,12 +109,14 @@ impl Errors {
     /// Where each statement has its own error, any of them shows the bug, unless it is there for
     /// contrast. So it must be of the title's kind or the only kind, or one that nobody intends.
     pub fn of_a_statement_in(&self, block: &Block) -> Option<&Quoted> {
-        let own = || self.all.iter().filter(|error| block.is_said_to_print(&error.message));
+        let first = self.all.iter().take(MOST_COMPARED);
+        let own: Vec<_> = first.filter(|error| block.is_said_to_print(&error.message)).collect();
         let is_meant = |meant: &str| {
-            self.title.contains(meant) || own().all(|error| kind(&error.message) == meant)
+            self.title.contains(meant) || own.iter().all(|error| kind(&error.message) == meant)
         };
-        let meant = own().find(|error| is_meant(kind(&error.message)));
-        meant.or_else(|| own().find(|error| pattern(ACCIDENT).is_match(&error.message)))
+        let meant = own.iter().find(|error| is_meant(kind(&error.message)));
+        let accident = || own.iter().find(|error| pattern(ACCIDENT).is_match(&error.message));
+        meant.or_else(accident).copied()
     }
 }
 
